@@ -1,0 +1,65 @@
+"""One assistant made of many specialist agents."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from agent_framework import agent_middleware, chat_middleware, function_middleware, tool
+
+    from .config import AgentConfig
+    from .errors import AgentCoreError, ToolError
+    from .factory import create_agent_from_config
+    from .models.clients import create_client
+    from .registry import AgentRegistry
+    from .runtime import Runtime
+    from .settings import Settings, variable
+    from .stores.memory import Memory
+    from .turn import Caller, ToolCall, Turn
+
+# Each name loads on first use, so that the command line starts without importing the framework.
+_HOMES = {
+    "AgentConfig": ".config",
+    "AgentCoreError": ".errors",
+    "AgentRegistry": ".registry",
+    "Caller": ".turn",
+    "Memory": ".stores.memory",
+    "Runtime": ".runtime",
+    "Settings": ".settings",
+    "ToolCall": ".turn",
+    "ToolError": ".errors",
+    "Turn": ".turn",
+    "agent_middleware": "agent_framework",
+    "chat_middleware": "agent_framework",
+    "create_agent_from_config": ".factory",
+    "create_client": ".models.clients",
+    "function_middleware": "agent_framework",
+    "tool": "agent_framework",
+    "variable": ".settings",
+}
+
+__all__ = [
+    "AgentConfig",
+    "AgentCoreError",
+    "AgentRegistry",
+    "Caller",
+    "Memory",
+    "Runtime",
+    "Settings",
+    "ToolCall",
+    "ToolError",
+    "Turn",
+    "agent_middleware",
+    "chat_middleware",
+    "create_agent_from_config",
+    "create_client",
+    "function_middleware",
+    "tool",
+    "variable",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name], __name__), name)

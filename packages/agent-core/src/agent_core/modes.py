@@ -1,0 +1,67 @@
+"""The seams that the router fills, and the entry points through which core finds it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib.metadata import entry_points
+from typing import TYPE_CHECKING, Any, Protocol
+
+from .config import AgentConfig
+from .errors import ConfigError, did_you_mean
+from .settings import Settings
+
+if TYPE_CHECKING:
+    from .factory import Team
+    from .scope import TurnScope
+
+
+@dataclass(frozen=True, kw_only=True)
+class Match:
+    agent: str | None
+    """The specialist that the message is for, if the matcher is confident."""
+    candidates: Sequence[str]
+    """Every specialist, best first."""
+    guess: str | None = None
+    """A likely specialist, on a lower bar, for a model that cannot do triage. None for small talk and follow-ups."""
+    follow_up: bool = False
+    """The message reads like a reply to what was just said, such as "yes please"."""
+
+
+class Matcher(Protocol):
+    """Picks a specialist for a message without calling a chat model."""
+
+    unsure_of: Sequence[str]
+    """Specialists that it knows too little about. Triage is always offered these."""
+
+    def match(self, text: str, current: str | None = None) -> Match:
+        """Match one message. `current` is the specialist who answered last in its conversation."""
+        ...
+
+
+class Mode(Protocol):
+    """A way for specialists to share a turn. An entry point in `agent_core.modes` names a class that takes a `Team`."""
+
+    async def run(self, scope: "TurnScope") -> None:
+        """Have the turn answered. Agents made by the team record what they say and do in `scope`."""
+        ...
+
+
+def load_mode(name: str, team: "Team") -> Mode:
+    return _load("agent_core.modes", name, "mode")(team)
+
+
+def load_matcher(configs: Sequence[AgentConfig], settings: Settings) -> Matcher:
+    return _load("agent_core.matchers", "examples", "matcher")(configs, settings)
+
+
+def mode_names() -> list[str]:
+    return sorted(entry_points(group="agent_core.modes").names)
+
+
+def _load(group: str, name: str, noun: str) -> Any:
+    found = entry_points(group=group)
+    if not found:
+        raise ConfigError(f"No {noun} is installed. Add agent-router to the project's dependencies.")
+    if name not in found.names:
+        known = ", ".join(sorted(found.names))
+        raise ConfigError(f"There is no {noun} {name!r}; there is {known}.{did_you_mean(name, found.names)}")
+    return found[name].load()

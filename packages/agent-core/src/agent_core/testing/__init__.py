@@ -1,0 +1,1 @@
+"""Test specialists with no cloud account."""

@@ -1,0 +1,1 @@
+"""Decides who answers: the matcher, and the modes that run specialists."""
