@@ -23,13 +23,13 @@ def model():
 
 @pytest.fixture
 async def call(request, model, tmp_path):
-    """Have the model call a tool of the test module's `config`, and return the result. `approve` decides it."""
-    config = request.module.config
+    """Have the model call a tool of the specialist under test, and return the result. `approve` decides it."""
+    name = request.path.parents[1].name
     settings = Settings(project=tmp_path, cache=tmp_path / "cache", openai_base_url=model.url + "/v1", model="test")
-    async with Runtime(settings, registry=AgentRegistry([config])) as runtime:
+    async with Runtime(settings, registry=AgentRegistry.discover([name])) as runtime:
 
         async def call(tool, *, user="ann", approve=None, **arguments):
-            turn = Turn(caller=Caller(user), agent=config.name, text=json.dumps([tool, arguments]))
+            turn = Turn(caller=Caller(user), agent=name, text=json.dumps([tool, arguments]))
             events = [event async for event in runtime.run(turn)]
             decisions = {event.id: approve for event in events if isinstance(event, ApprovalAsked)}
             assert bool(decisions) == (approve is not None), events

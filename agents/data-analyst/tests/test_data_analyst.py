@@ -1,6 +1,3 @@
-from data_analyst import config  # noqa: F401
-
-
 async def test_the_model_sees_the_schema_and_queries_the_sample(call, model):
     result = await call("run_sql", sql="SELECT region, count(*) AS customers FROM customers GROUP BY 1")
     assert result == "region   | customers\nAmericas | 3\nAsia     | 3\nEurope   | 4"

@@ -2,7 +2,6 @@ import asyncio
 from datetime import date
 
 import pytest
-from expenses import config  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,6 @@
 import asyncio
 
 import pytest
-from helpdesk import config  # noqa: F401
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ import sqlite3
 import sys
 import time
 from contextlib import closing
+from functools import partial
 from pathlib import Path
 from typing import TypedDict
 
@@ -62,7 +63,7 @@ def read(file: str | None, sql: str, limits: Limits) -> Result:
 def _query(connection: sqlite3.Connection, sql: str, limits: Limits) -> Result:
     with closing(connection):
         connection.isolation_level = None
-        connection.text_factory = lambda data: data.decode(errors="replace")
+        connection.text_factory = partial(str, encoding="utf-8", errors="replace")
         # Sorting in memory puts it under the memory limit. Listing the tables opens the virtual ones, which prepare
         # writes that they never run here, but that the authorizer would refuse.
         connection.executescript("PRAGMA query_only = ON; PRAGMA temp_store = MEMORY; PRAGMA table_list")

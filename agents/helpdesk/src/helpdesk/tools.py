@@ -1,7 +1,6 @@
 """Tickets, kept in the caller's memory."""
 
 from datetime import datetime
-from textwrap import shorten
 from typing import Annotated, Literal, TypedDict
 
 from agent_core import Memory, ToolError, tool
@@ -38,7 +37,7 @@ async def list_tickets(memory: Memory) -> str:
     """List the user's existing tickets."""
     tickets: list[Ticket] = list((await memory.items("ticket:")).values())
     tickets.sort(key=lambda ticket: ticket["number"], reverse=True)
-    lines = [f"{_heading(ticket)}: {shorten(ticket['problem'], 120)}" for ticket in tickets[:MAX_LISTED]]
+    lines = [f"{_heading(ticket)}: {_summary(ticket)}" for ticket in tickets[:MAX_LISTED]]
     if len(tickets) > MAX_LISTED:
         lines.append(f"These are the newest {MAX_LISTED} of {len(tickets)} tickets.")
     return "\n".join(lines) or "You have no tickets."
@@ -54,3 +53,8 @@ async def show_ticket(number: int, memory: Memory) -> str:
 
 def _heading(ticket: Ticket) -> str:
     return f"Ticket {ticket['number']} ({ticket['priority']}, opened {ticket['opened']})"
+
+
+def _summary(ticket: Ticket) -> str:
+    line = " ".join(ticket["problem"].split())
+    return line if len(line) <= 120 else line[:119] + "…"
