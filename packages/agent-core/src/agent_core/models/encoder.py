@@ -50,7 +50,7 @@ class Encoder:
     @cached_property
     def fingerprint(self) -> str:
         """Differs between encoders whose vectors differ. Put it in the key of anything cached."""
-        digest = hashlib.sha256(str(MAX_TOKENS).encode())
+        digest = hashlib.sha256(f"mean of up to {MAX_TOKENS} tokens, without marks".encode())
         for path in self.files:
             with path.open("rb") as file:
                 digest.update(hashlib.file_digest(file, "sha256").digest())
@@ -76,7 +76,8 @@ class Encoder:
         ids = np.array([self._tokens(text)], dtype=np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         states = self._session.run(None, {name: feed[name] for name in self._inputs})[0]
-        vector = states[0].sum(axis=0)
+        # The start and end marks are much the same in every text, and would drown a short one.
+        vector = (states[0, 1:-1] if ids.size > 2 else states[0]).sum(axis=0)
         return vector / np.linalg.norm(vector)
 
 
