@@ -1,9 +1,12 @@
 """Which kind of model the settings choose, and where it is."""
 
 import re
+from dataclasses import dataclass, field
 from ipaddress import ip_address
 from typing import Literal
 from urllib.parse import SplitResult, urlsplit
+
+from pydantic import SecretStr
 
 from ..errors import ConfigError
 from ..settings import Settings, variables_of
@@ -23,6 +26,13 @@ EXAMPLES: dict[Provider, str] = {
 }
 
 
+@dataclass(frozen=True)
+class Endpoint:
+    url: str
+    key: str | None = field(repr=False)
+    is_project: bool = False
+
+
 def provider_of(settings: Settings) -> Provider:
     """Name the kind of model that the settings choose."""
     if settings.provider:
@@ -39,28 +49,43 @@ def provider_of(settings: Settings) -> Provider:
     return "openai" if settings.openai_api_key and settings.model else "embedded"
 
 
-def base_url_of(settings: Settings) -> str:
-    """Return the root of the model's API, whichever of its URLs was pasted."""
+def endpoint_of(settings: Settings) -> Endpoint:
+    """Find the root of the model's API, whichever of its URLs was pasted, and the key that belongs to it."""
     provider = provider_of(settings)
     given: str | None = getattr(settings, ENDPOINT_SETTINGS[provider])
-    if not given:
-        if provider == "openai" and settings.openai_api_key:
-            return OPENAI_URL
+    if not given and not (provider == "openai" and settings.openai_api_key):
         raise _bad(provider, f"is not set, but AGENTCORE_PROVIDER is {provider}")
-    url = _parse(provider, given)
+    url = _parse(provider, given or OPENAI_URL)
     origin, path = f"{url.scheme}://{url.netloc}", url.path.rstrip("/")
     if provider == "openai":
         path = re.sub(r"/(chat/completions|responses)$", "", path)
-        return origin + path + (f"?{url.query}" if url.query else "")
+        return Endpoint(origin + path + (f"?{url.query}" if url.query else ""), _key(settings, "openai_api_key"))
     if url.scheme == "http" and not is_loopback(url.hostname or ""):
         raise _bad(provider, "starts with http://, which would send your key or token unencrypted")
-    project = re.search(r"/api/projects/[^/]+", path, re.IGNORECASE)
-    if not project:
-        if provider == "foundry":
-            raise _bad(provider, "names no project (a resource's own URL goes in AZURE_OPENAI_ENDPOINT)")
-        return origin + re.sub(r"/(openai(/.*)?|models(/chat/completions)?)$", "", path, flags=re.I) + "/openai/v1"
-    # A key belongs to the resource, and only Entra reaches a project.
-    return origin + path[: project.start() if settings.azure_openai_api_key else project.end()] + "/openai/v1"
+    # Where both endpoints are set, the key is the Azure OpenAI resource's, and the project may be on another.
+    owner = _parse("azure", settings.azure_openai_endpoint) if settings.azure_openai_endpoint else url
+    key = _key(settings, "azure_openai_api_key") if _resource(owner) == _resource(url) else None
+    if project := re.search(r"/api/projects/[^/]+", path, re.IGNORECASE):
+        # A key belongs to the resource, and only Entra reaches a project.
+        return Endpoint(f"{origin}{path[: project.start() if key else project.end()]}/openai/v1", key, not key)
+    if provider == "foundry":
+        raise _bad(provider, "names no project (a resource's own URL goes in AZURE_OPENAI_ENDPOINT)")
+    path = re.sub(r"/(openai(/.*)?|models(/chat/completions)?)$", "", path, flags=re.IGNORECASE)
+    return Endpoint(f"{origin}{path}/openai/v1", key)
+
+
+def _key(settings: Settings, setting: str) -> str | None:
+    secret: SecretStr | None = getattr(settings, setting)
+    key = secret.get_secret_value().strip() if secret else ""
+    if not (key.isascii() and key.isprintable()):
+        raise ConfigError(
+            f"{variables_of(setting)[0]} holds a line break or a character that no key has. Copy it again."
+        )
+    return key or None
+
+
+def _resource(url: SplitResult) -> str:
+    return re.sub(r"\.(openai|services\.ai|cognitiveservices)\.azure\.com(:443)?$", ".azure", url.netloc.lower())
 
 
 def is_loopback(host: str) -> bool:

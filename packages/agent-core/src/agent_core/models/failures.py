@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from ..errors import TurnError
 
@@ -19,6 +19,12 @@ ADVICE = {
     "model_timeout": "The model sent nothing for too long. Try again, or raise AGENTCORE_MODEL_TIMEOUT_SECONDS.",
     "model_error": "The model's service could not answer. Try again; if it lasts, check the service's status and logs.",
 }
+NO_TOKEN = (
+    "Azure gave no token. On your own machine, install the Azure CLI and run `az login`, or set AZURE_OPENAI_API_KEY. "
+    "In Azure, check that the managed identity in AZURE_CLIENT_ID is assigned to this host."
+)
+REDIRECTED = "The model's URL redirects, and a key is never sent on to another. Set the endpoint to the final URL."
+REFUSED = "The model refused the request. Check that it supports tools, and any images or options that were sent."
 BY_CODE = {
     "content_filter": "content_filtered",
     "content_policy_violation": "content_filtered",
@@ -31,8 +37,17 @@ BY_CODE = {
     "DeploymentNotFound": "model_not_found",
 }
 BY_STATUS = {401: "model_auth", 403: "model_auth", 404: "model_not_found", 413: "context_too_long", 429: "rate_limited"}
+PLAIN_NAME = re.compile(r"[A-Za-z_]{1,40}|[a-z_]+\[\d+\][a-z_.]*")
 # vLLM, llama.cpp and others give this failure no code.
 TOO_LONG = re.compile(r"maximum context length|context (size|window)|prompt is too long", re.IGNORECASE)
+
+
+class ServiceFailure(Exception):
+    """A failure that a service reported inside a reply."""
+
+    def __init__(self, error: Mapping[str, object]) -> None:
+        super().__init__(error.get("message"))
+        self.code = error.get("code")
 
 
 def explain(error: BaseException) -> TurnError | None:
@@ -43,37 +58,44 @@ def explain(error: BaseException) -> TurnError | None:
     if not any(isinstance(cause, ChatClientException) for cause in causes):
         return None
     for cause in causes:
-        if isinstance(cause, TurnError):
-            return cause
+        if _is(cause, "azure.core.exceptions", "AzureError"):
+            return TurnError("model_auth", NO_TOKEN)
         if isinstance(cause, ChatClientContentFilterException):
-            return _failure("content_filtered")
-        if found := _from_service(cause):
+            return failure("content_filtered")
+        if found := cause if isinstance(cause, TurnError) else _from_service(cause):
             return found
-    return _failure("model_error", type(causes[-1]).__name__)
+    # The SDK calls a dropped connection a timeout too, so the deepest cause decides.
+    if any(_is(cause, "aiohttp", "SocketTimeoutError") for cause in causes):
+        return failure("model_timeout")
+    if any(_is(cause, "openai", "APIConnectionError") for cause in causes):
+        return failure("model_unreachable", type(causes[-1]).__name__)
+    return failure("model_error", type(causes[-1]).__name__)
+
+
+def failure(code: str, *details: str) -> TurnError:
+    detail = ", ".join(filter(None, details))
+    return TurnError(code, ADVICE[code] + (f" ({detail})" if detail else ""))
 
 
 def _from_service(error: BaseException) -> TurnError | None:
-    if "openai" not in sys.modules:
+    status: int = getattr(error, "status_code", 0) if _is(error, "openai", "APIStatusError") else 0
+    code = getattr(error, "code", None)
+    code = code if isinstance(code, str) else ""
+    if not (status or code or isinstance(error, ServiceFailure)):
         return None
-    import httpx2
-    import openai
-
-    if isinstance(error, openai.APITimeoutError | httpx2.TimeoutException):
-        return _failure("model_timeout")
-    if isinstance(error, openai.APIConnectionError | httpx2.TransportError):
-        return _failure("model_unreachable")
-    status = error.status_code if isinstance(error, openai.APIStatusError) else 0
-    code = str(getattr(error, "code", None) or "")
-    if not status and not code:
-        return None
+    if 300 <= status < 400:
+        return TurnError("model_error", REDIRECTED)
     kind = BY_CODE.get(code) or BY_STATUS.get(status)
     kind = kind or ("context_too_long" if TOO_LONG.search(str(error)) else "model_error")
-    return _failure(kind, f"HTTP {status}" if status else "", code if re.fullmatch(r"[A-Za-z_]{1,40}", code) else "")
+    names = [name for name in (code, str(getattr(error, "param", None) or "")) if PLAIN_NAME.fullmatch(name)]
+    if kind == "model_error" and status in (400, 422):
+        return TurnError(kind, f"{REFUSED} ({', '.join([f'HTTP {status}', *names])})")
+    return failure(kind, f"HTTP {status}" if status else "", *names)
 
 
-def _failure(code: str, *details: str) -> TurnError:
-    detail = ", ".join(filter(None, details))
-    return TurnError(code, ADVICE[code] + (f" ({detail})" if detail else ""))
+def _is(error: BaseException, module: str, name: str) -> bool:
+    """Test an error's type without importing its module, which is slow and which cannot have raised it otherwise."""
+    return isinstance(error, getattr(sys.modules.get(module), name, ()))
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

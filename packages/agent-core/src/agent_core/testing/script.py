@@ -34,6 +34,7 @@ class Fail:
     status: int
     code: str | None = None
     retry_after: float = 0
+    message: str = "The script says to fail."
 
 
 @dataclass(frozen=True)

@@ -144,7 +144,7 @@ class ModelServer:
         )
 
     def _fail(self, request: ModelRequest, fail: Fail) -> Response:
-        error = error_body("The script says to fail.", fail.code)
+        error = error_body(fail.message, fail.code)
         if fail.status == 200:
             failed = self._wires[request.api].failed(request, error)
             return self._stream([_frame(failed)]) if request.stream else _json(failed)

@@ -1,0 +1,57 @@
+"""The framework's two OpenAI clients, for a model at a URL."""
+
+from contextlib import AsyncExitStack
+from typing import TYPE_CHECKING, Any, cast
+
+from agent_framework_openai import OpenAIChatClient, OpenAIChatCompletionClient
+
+from ..settings import Settings
+from .api_chat import ChatApi
+from .api_responses import ResponsesApi
+from .credentials import CachedCredential, create_credential
+from .endpoints import Endpoint
+from .sdk import Sdk
+
+if TYPE_CHECKING:
+    from azure.core.credentials_async import AsyncTokenCredential
+
+
+class ChatCompletionsClient(OpenAIChatCompletionClient):
+    def __init__(self, settings: Settings, endpoint: Endpoint, model: str) -> None:
+        self._sdk = Sdk(settings, endpoint.url, endpoint.key or "none", azure=False)
+        super().__init__(model, async_client=cast(Any, ChatApi(self._sdk)))
+
+    async def close(self) -> None:
+        await self._sdk.close()
+
+
+class AzureClient(OpenAIChatClient):
+    OTEL_PROVIDER_NAME = "azure.ai.openai"
+    SCOPE = "https://cognitiveservices.azure.com/.default"
+
+    def __init__(
+        self, settings: Settings, endpoint: Endpoint, model: str, credential: "AsyncTokenCredential | None"
+    ) -> None:
+        self._opened = AsyncExitStack()
+        if credential:
+            self._credential = CachedCredential(credential)
+        elif not endpoint.key:
+            self._credential = create_credential(settings)
+            self._opened.push_async_exit(self._credential)
+        sdk = Sdk(settings, endpoint.url, endpoint.key or self._token, azure=True)
+        self._opened.push_async_callback(sdk.close)
+        super().__init__(model, async_client=cast(Any, ResponsesApi(sdk)))
+
+    async def _token(self) -> str:
+        return (await self._credential.get_token(self.SCOPE)).token
+
+    async def close(self) -> None:
+        await self._opened.aclose()
+
+
+class ProjectClient(AzureClient):
+    """Stands in for `FoundryChatClient`, which takes a second longer to import."""
+
+    OTEL_PROVIDER_NAME = "azure.ai.foundry"
+    SCOPE = "https://ai.azure.com/.default"
+    SUPPORTS_RICH_FUNCTION_OUTPUT = False
