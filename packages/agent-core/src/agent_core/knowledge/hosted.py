@@ -11,13 +11,13 @@ from contextlib import AsyncExitStack
 from pathlib import Path
 from typing import Any
 
+from azure.core.exceptions import AzureError
 from openai import AsyncOpenAI, OpenAIError
 
-from ..errors import AgentCoreError
 from ..models.clients import create_client
 from ..settings import Settings
 from .passages import Passage, one_line
-from .vector_store import VectorStore, path_of
+from .vector_store import VectorStore, path_of, sdk_of
 
 logger = logging.getLogger(__name__)
 
@@ -41,8 +41,8 @@ class HostedSearch:
                 client = create_client(self._settings)
                 stack.push_async_callback(client.close)
             try:
-                return await self._ask(client.client, query) if await self._find(client.client) else None
-            except (OpenAIError, AgentCoreError) as error:
+                return await self._ask(sdk_of(client), query) if await self._find(sdk_of(client)) else None
+            except (OpenAIError, AzureError) as error:
                 # A store that was deleted and uploaded again has a new id.
                 self._next_lookup = 0.0 if self._store else time.monotonic() + LOOKUP_SECONDS
                 self._store = ""

@@ -15,7 +15,7 @@ from .passages import Passage
 from .readers import Document, read
 from .words import searchable
 
-FORMAT = 1
+FORMAT = 2
 """Raise this when the tables, the readers or the cutting change. It is part of the file's name."""
 _SCHEMA = """
 PRAGMA synchronous = OFF;

@@ -10,7 +10,9 @@ PASSAGE_LENGTH = 700
 _HEADING_LENGTH = 100
 # Where to break a long text, and what joins the parts again: paragraphs, sentences, lines, words.
 _BREAKS = [(r"\n\n+", "\n\n"), (r"(?<=[^\d][.!?])\s", " "), (r"\n", "\n"), (r"\s+", " ")]
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
+_UNPRINTABLE = re.compile(
+    "\x1b\\[[0-9;]*m|[\x00-\x08\x0b-\x1f\x7f-\x9f\xad\u200b\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]"
+)
 _LIGATURES = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 
 

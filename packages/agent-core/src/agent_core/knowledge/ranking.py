@@ -14,9 +14,9 @@ from .words import terms
 RESULTS = 3
 _CANDIDATES = 40
 _KEYWORD_WEIGHT = 0.3
-_RELEVANT = 0.33
+_RELEVANT = 0.27
 """What a passage needs, of cosine and of the weighted share of the query's words that it holds."""
-_UNKNOWN_COSINE = 0.24
+_UNKNOWN_COSINE = 0.18
 """Stands in where there is no vector, so that a third of the query's words make a passage relevant."""
 _NEAR_BEST = 0.65
 

@@ -1,8 +1,11 @@
 """What a `file_search` call does, and the words that it answers in."""
 
 import asyncio
+import threading
 from pathlib import Path
 from typing import Any
+
+from cachetools import LRUCache, cached
 
 from ..errors import ConfigError, ToolError
 from ..models.endpoints import provider_of
@@ -16,7 +19,7 @@ class Search:
     """Making one imports numpy and touches the disk, so it is made off the event loop."""
 
     def __init__(self, name: str, folder: Path, settings: Settings, client: Any) -> None:
-        self._library = Library(folder, settings)
+        self._library = _library(name, folder, settings)
         self._hosted = None
         if provider_of(settings) == "foundry":
             from .hosted import HostedSearch
@@ -32,6 +35,16 @@ class Search:
             return _word(await asyncio.to_thread(self._library.search, query))
         except ConfigError as error:
             raise ToolError("The folder of documents cannot be read. The assistant's log says why.") from error
+
+
+def _key(name: str, folder: Path, settings: Settings) -> tuple[object, ...]:
+    return name, folder.absolute(), settings.project, settings.cache, settings.encoder
+
+
+@cached(LRUCache[object, Library](256), key=_key, lock=threading.Lock())
+def _library(name: str, folder: Path, settings: Settings) -> Library:
+    """A mode may make several agents of one specialist, and they share one index and one thread."""
+    return Library(folder, settings)
 
 
 def _word(found: Found) -> str:

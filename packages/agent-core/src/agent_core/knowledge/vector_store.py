@@ -11,7 +11,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 from urllib.parse import quote, unquote
 
 from openai import AsyncOpenAI, BadRequestError, NotFoundError
@@ -52,6 +52,11 @@ class _Copy:
     @property
     def usable(self) -> bool:
         return self.attached is not None and self.attached.status in ("completed", "in_progress")
+
+
+def sdk_of(client: Any) -> AsyncOpenAI:
+    """Take the signed-in SDK out of a client from `create_client`."""
+    return client.client.sdk
 
 
 def path_of(filename: str) -> str:

@@ -1,6 +1,7 @@
 """The passages' embeddings: made in the background, stored in the index, and compared in memory."""
 
 import atexit
+import re
 import threading
 import time
 from functools import partial
@@ -11,7 +12,6 @@ from numpy.typing import NDArray
 
 from ..models.encoder import Encoder
 from .database import Database
-from .passages import Passage
 
 _BATCH = 16
 
@@ -31,7 +31,7 @@ class Vectors:
         stop = time.monotonic() + seconds
         while (rows := self._database.run(self._missing)) and time.monotonic() < stop:
             with encoding:
-                vectors = self._encoder.encode([str(Passage(source, text)) for _, source, text in rows])
+                vectors = self._encoder.encode([_as_prose(source, text) for _, source, text in rows])
             self._database.run(partial(self._store, [row[0] for row in rows], vectors), write=True)
         self._database.run(self._load)
         return not rows
@@ -58,3 +58,8 @@ class Vectors:
             rows = db.execute(query, [self._encoder.fingerprint]).fetchall()
             matrix = np.frombuffer(b"".join(row[1] for row in rows), np.float32).reshape(-1, self._encoder.dimensions)
             self._loaded, self._version = (np.array([row[0] for row in rows], np.int64), matrix), version
+
+
+def _as_prose(source: str, text: str) -> str:
+    """A file's name and its headings say what a passage is about, and the encoder reads them best as words."""
+    return re.sub(r"\.\w+(?= > |$)|[/_-]", " ", source).replace(" > ", ". ") + f". {text}"

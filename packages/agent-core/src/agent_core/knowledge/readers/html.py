@@ -1,5 +1,6 @@
 """A web page's visible text."""
 
+import re
 import warnings
 from collections.abc import Iterator
 
@@ -69,5 +70,6 @@ def _line(tag: Tag) -> str:
 
 
 def _tidy(text: list[str]) -> str:
-    paragraphs = "\n".join(map(one_line, "".join(text).split("\n"))).split("\n\n")
+    lines = "\n".join(map(one_line, "".join(text).split("\n")))
+    paragraphs = re.sub(r"(?m)^-\n+", "- ", lines).split("\n\n")
     return "\n\n".join(filter(None, (paragraph.strip() for paragraph in paragraphs)))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..passages import Block, Unreadable
 
-_NOT_UTF_8 = "It is not UTF-8 text. Save it again with UTF-8 as the encoding."
+_SAVE = "Save it again with UTF-8 as the encoding."
 
 
 def blocks(data: bytes) -> Iterator[Block]:
@@ -13,8 +13,8 @@ def blocks(data: bytes) -> Iterator[Block]:
 
 def decode(data: bytes) -> str:
     if b"\0" in data:
-        raise Unreadable(_NOT_UTF_8)
+        raise Unreadable(f"It holds NUL bytes, as UTF-16 text and binary files do. {_SAVE}")
     try:
         return data.decode("utf-8-sig")
     except UnicodeDecodeError:
-        raise Unreadable(_NOT_UTF_8) from None
+        raise Unreadable(f"It is not UTF-8 text. {_SAVE}") from None
