@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from .factory import create_agent_from_config
     from .models.clients import create_client
     from .registry import AgentRegistry
-    from .runtime import Runtime
+    from .runtime.turns import Runtime
     from .settings import Settings, variable
     from .stores.memory import Memory
     from .turn import Caller, ToolCall, Turn
@@ -23,7 +23,7 @@ _HOMES = {
     "AgentRegistry": ".registry",
     "Caller": ".turn",
     "Memory": ".stores.memory",
-    "Runtime": ".runtime",
+    "Runtime": ".runtime.turns",
     "Settings": ".settings",
     "ToolCall": ".turn",
     "ToolError": ".errors",

@@ -34,6 +34,8 @@ class AgentConfig(BaseModel):
     """Functions, framework tools, or names of either in the package's `tools` module."""
     middleware: Sequence[Any] = ()
     """Agent, chat or function middleware. It runs inside the platform's own."""
+    context: Sequence[Any] = ()
+    """Functions that return more instructions for this caller, or the framework's context providers."""
     model: str | None = None
     """`fast`, `rich` or a deployment's name. Without one, the default model."""
     file_search_enabled: bool = False

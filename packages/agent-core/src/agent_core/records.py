@@ -61,6 +61,8 @@ class TurnRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
     number: int
     at: float
     entries: tuple[Entry, ...]
+    start: int = 0
+    """How many of the entries are earlier history that the turn brought with it."""
     agent: str = ""
     model: str | None = None
     usage: Usage | None = None
@@ -73,7 +75,8 @@ class TurnRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     @property
     def text(self) -> str:
-        return "\n\n".join(entry.text for entry in self.entries if isinstance(entry, Reply) and entry.text)
+        replies = [entry.text for entry in self.entries[self.start :] if isinstance(entry, Reply) and entry.text]
+        return "\n\n".join(replies)
 
 
 class Head(Struct, frozen=True, kw_only=True, omit_defaults=True):

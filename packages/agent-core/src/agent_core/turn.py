@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from .records import Attachment, Entry
 
@@ -18,6 +19,8 @@ class ToolCall:
     """This call of a tool. A tool parameter of this type is filled in, and hidden from the model."""
 
     conversation: str
+    asked_at: datetime
+    """When the model made the call, in local time. An approval may come days later, when "today" means another day."""
     idempotency_key: str
     """The approval's id; for a tool that needs none, a key that is the same when a failed turn repeats the call."""
 

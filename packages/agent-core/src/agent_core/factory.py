@@ -1,0 +1,118 @@
+"""Makes the framework's agents out of specialists."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from agent_framework import Agent, ContextProvider, SupportsChatGetResponse
+
+from .config import AgentConfig
+from .middleware.agent_runs import AgentRuns, LogHistory
+from .middleware.context import InnerMiddleware, Instructions
+from .middleware.guard import InputGuard
+from .middleware.kinds import ByKind
+from .middleware.logs import AgentLog, FunctionLog
+from .middleware.model_calls import ModelCalls, ModelStream, TakeOverApprovals
+from .middleware.tool_calls import ToolCalls, ToolErrors
+from .models.clients import create_client
+from .registry import AgentRegistry
+from .settings import Settings
+from .specialist import Specialist
+from .tools.binding import bind_tool
+
+ChatClient = SupportsChatGetResponse[Any]
+
+
+def create_agent_from_config(
+    config: AgentConfig | Specialist, client: ChatClient | None = None, settings: Settings | None = None
+) -> Agent[Any]:
+    """Make a plain framework agent, for use outside a `Runtime`.
+
+    It has the specialist's tools, limits and logging. History and approvals are the framework's own, and there is no
+    `Caller` or `Memory`.
+    """
+    specialist = config if isinstance(config, Specialist) else Specialist.load(config)
+    settings = settings or Settings.load()
+    declared = specialist.config
+    logs = [AgentLog(), FunctionLog(declared.name, settings)]
+    return _agent(
+        specialist,
+        client or create_client(settings),
+        settings,
+        middleware=[ToolErrors(), *logs, InputGuard(declared), *declared.middleware],
+    )
+
+
+class Team:
+    """Makes the agents that a mode runs. They hold nothing of a turn, so any number of turns may share one."""
+
+    def __init__(self, registry: AgentRegistry, settings: Settings, client: ChatClient) -> None:
+        self.registry = registry
+        self.settings = settings
+        self.client = client
+        self.max_input_length = max((s.config.max_input_length for s in registry), default=100_000)
+        """The most that any specialist accepts."""
+        self._alone: dict[str, Agent[Any]] = {}
+
+    def agent(self, specialist: Specialist, *, instructions: str = "", steering: Sequence[Any] = ()) -> Agent[Any]:
+        """Make an agent that reads and writes the current turn. It is always run unstreamed, with any input.
+
+        `instructions` follow the specialist's own. `steering` is the mode's chat middleware, which runs outside ours.
+        """
+        config = specialist.config
+        own = ByKind.sort(config.middleware)
+        return _agent(
+            specialist,
+            self.client,
+            self.settings,
+            instructions=instructions,
+            middleware=[
+                AgentLog(),
+                AgentRuns(config, holds_text=own.may_change_text),
+                InputGuard(config),
+                *own.agent,
+                ToolCalls(),
+                FunctionLog(config.name, self.settings),
+                *own.function,
+            ],
+            providers=[
+                LogHistory(),
+                InnerMiddleware([TakeOverApprovals(), *steering, ModelCalls(), *own.chat, ModelStream()]),
+            ],
+        )
+
+    async def run_alone(self, name: str) -> None:
+        """Have one specialist answer the current turn, with no one to hand off to."""
+        if name not in self._alone:
+            self._alone[name] = self.agent(self.registry[name])
+        await self._alone[name].run()
+
+
+def _agent(
+    specialist: Specialist,
+    client: ChatClient,
+    settings: Settings,
+    *,
+    middleware: Sequence[Any],
+    instructions: str = "",
+    providers: Sequence[ContextProvider] = (),
+) -> Agent[Any]:
+    config = specialist.config
+    tools = list(specialist.tools)
+    if config.file_search_enabled:
+        from .knowledge import search_tool
+
+        tools.append(bind_tool(search_tool(config.name, specialist.folder / config.knowledge, settings)))
+    context = [item if isinstance(item, ContextProvider) else Instructions(item) for item in config.context]
+    options: Any = {"model": settings.deployment(config.model), "max_tokens": config.max_output_tokens, "store": False}
+    return Agent(
+        client,
+        "\n\n".join(filter(None, [config.instructions or config.description, instructions])),
+        id=config.name,
+        name=config.name,
+        description=config.description,
+        tools=tools,
+        default_options=options,
+        middleware=list(middleware),
+        context_providers=[*providers, *context],
+        require_per_service_call_history_persistence=bool(providers),
+    )

@@ -1,0 +1,1 @@
+"""What runs around every agent, its model calls and its tools."""

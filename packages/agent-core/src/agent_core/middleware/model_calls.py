@@ -1,0 +1,118 @@
+"""What happens around each call to the model: streaming, counting, logging the reply, and resuming a paused call."""
+
+import copy
+import json
+import secrets
+from collections.abc import Awaitable, Callable
+from typing import Any, cast
+
+from agent_framework import ChatContext, ChatMiddleware, ChatResponse, Content, FunctionTool, Message, ResponseStream
+
+from ..config import HANDOFF_PREFIX
+from ..errors import TurnError
+from ..records import Reasoning
+from ..scope import AgentRun, current_run
+from ..scope.transcript import attachments_of
+from ..scope.turn_scope import storable
+from ..stores.base import to_json
+
+
+def contents_of(response: ChatResponse[Any]) -> list[Content]:
+    return [content for message in response.messages for content in message.contents]
+
+
+class TakeOverApprovals(ChatMiddleware):
+    """Has the framework pass gated calls on to `ToolCalls`, which asks and journals, instead of pausing by itself.
+
+    It runs outermost, where the list of tools is still the one that the framework's loop reads. That covers tools from
+    any source, and if it ever missed one, the framework would not run that tool either.
+    """
+
+    async def process(self, context: ChatContext, call_next: Callable[[], Awaitable[None]]) -> None:
+        tools: list[Any] = (context.options or {}).get("tools", [])
+        for index, tool in enumerate(tools):
+            if isinstance(tool, FunctionTool) and tool.approval_mode == "always_require":
+                current_run.get().gated.add(tool.name)
+                tools[index] = copy.copy(tool)
+                tools[index].approval_mode = "never_require"
+        await call_next()
+
+
+class ModelCalls(ChatMiddleware):
+    """Runs outside authors' chat middleware, and so logs what that lets through."""
+
+    async def process(self, context: ChatContext, call_next: Callable[[], Awaitable[None]]) -> None:
+        run = current_run.get()
+        tools: list[Any] = (context.options or {}).get("tools", [])
+        if run.resumed:
+            context.result = _paused_response(run, {getattr(tool, "name", "") for tool in tools})
+            return
+        await call_next()
+        contents = contents_of(cast(ChatResponse[Any], context.result))
+        if not run.holds_text:
+            text = "".join(content.text or "" for content in contents if content.type == "text")
+            run.scope.reply(run.config.name, text, attachments_of(contents))
+        _note_calls(run, contents)
+
+
+class ModelStream(ChatMiddleware):
+    """The innermost middleware: passes text straight to the caller, and hands the whole response back up.
+
+    Every layer above runs unstreamed, so none pays for each chunk, and middleware is written for one case only.
+    """
+
+    async def process(self, context: ChatContext, call_next: Callable[[], Awaitable[None]]) -> None:
+        run = current_run.get()
+        scope = run.scope
+        streamed = context.stream = scope.turn.stream and not run.holds_text
+        scope.usage.model_calls += 1
+        try:
+            await call_next()
+        finally:
+            context.stream = False
+        if isinstance(stream := context.result, ResponseStream):
+            async with stream:
+                async for update in stream:
+                    scope.stream(run.config.name, update.text)
+                context.result = await stream.get_final_response()
+        response = cast(ChatResponse[Any], context.result)
+        usage = response.usage_details or {}
+        scope.usage.input_tokens += usage.get("input_token_count") or 0
+        scope.usage.output_tokens += usage.get("output_token_count") or 0
+        scope.model = (context.options or {}).get("model") or response.model
+        if response.finish_reason == "content_filter":
+            raise TurnError("content_filtered", "The model's content filter stopped the reply. Reword the message.")
+        if streamed and response.finish_reason is None:
+            raise TurnError("model_error", "The model's reply was cut off. Send the message again.")
+
+
+def _paused_response(run: AgentRun, tools: set[str]) -> ChatResponse[Any]:
+    """Stand in for the model, making exactly the calls that were put to the user."""
+    paused = list(run.resumed.values())
+    if any(approval.tool not in tools or approval.id in run.arguments for approval in paused):
+        raise TurnError("approval_closed", f"{run.config.name} no longer has the tool that was asked for. Nothing ran.")
+    run.reasoning = paused[0].checkpoint.reasoning if paused[0].checkpoint else ()
+    run.arguments |= {approval.id: approval.arguments for approval in paused}
+    thoughts = [
+        Content.from_text_reasoning(id=r.id, text=r.text, protected_data=r.protected_data) for r in run.reasoning
+    ]
+    calls = [Content.from_function_call(a.id, a.tool, arguments=to_json(a.arguments)) for a in paused]
+    return ChatResponse(messages=Message("assistant", [*thoughts, *calls]), finish_reason="tool_calls")
+
+
+def _note_calls(run: AgentRun, contents: list[Content]) -> None:
+    scope = run.scope
+    run.reasoning = tuple(
+        Reasoning(id=content.id, text=content.text, protected_data=content.protected_data)
+        for content in contents
+        if content.type == "text_reasoning"
+    )
+    for call in contents:
+        if call.type != "function_call" or (call.name or "").startswith(HANDOFF_PREFIX):
+            continue
+        if not call.call_id or call.call_id in run.arguments:
+            call.call_id = f"call_{secrets.token_hex(8)}"
+        run.arguments[call.call_id] = json.loads(storable(json.dumps(call.parse_arguments() or {}, ensure_ascii=False)))
+        scope.tool_calls += 1
+    if scope.tool_calls > (limit := scope.settings.max_tool_calls):
+        raise TurnError("too_many_tool_calls", f"The turn was stopped at its limit (max_tool_calls) of {limit} calls.")

@@ -1,0 +1,161 @@
+"""What happens around each tool call: approval, the journal, events and the log."""
+
+import time
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+from typing import Any
+
+from agent_framework import (
+    Content,
+    FunctionInvocationContext,
+    FunctionMiddleware,
+    FunctionTool,
+    MiddlewareFailure,
+    MiddlewareTermination,
+)
+from pydantic import ValidationError
+
+from ..config import FIND_AGENTS, HANDOFF_PREFIX
+from ..errors import StoreError, ToolError
+from ..events import ToolCalled, ToolReturned
+from ..records import Approval, ToolUse
+from ..scope import AgentRun, current_run
+from ..scope.desk import result_for_model
+from ..scope.transcript import attachments_of, excerpt
+from ..scope.turn_scope import storable
+from ..settings import describe_invalid
+from ..stores.base import digest, to_json
+from ..tools.injection import current_call
+from ..turn import ToolCall
+from .logs import log_failure, tools_log
+
+LONGEST_RESULT = 10_000_000
+CANNOT_ASK = "Not run: this needs approval, which cannot be given here. Tell the user to ask in a stored conversation."
+
+Next = Callable[[], Awaitable[None]]
+
+
+class ToolErrors(FunctionMiddleware):
+    """For an agent that runs outside a `Runtime`: lets a `ToolError`'s text, and no other, reach the model."""
+
+    async def process(self, context: FunctionInvocationContext, call_next: Next) -> None:
+        try:
+            await call_next()
+        except ToolError as error:
+            context.result = f"Error: {error}"
+
+
+class ToolCalls(FunctionMiddleware):
+    async def process(self, context: FunctionInvocationContext, call_next: Next) -> None:
+        name = context.function.name
+        if name.startswith(HANDOFF_PREFIX) or name == FIND_AGENTS:
+            return await call_next()
+        try:
+            await _Call(current_run.get(), context, call_next).make()
+        except StoreError as error:
+            # The framework turns any other exception into a result, and carries on.
+            raise MiddlewareFailure from error
+
+
+class _Call:
+    def __init__(self, run: AgentRun, context: FunctionInvocationContext, call_next: Next) -> None:
+        self._run = run
+        self._scope = run.scope
+        self._context = context
+        self._call_next = call_next
+        self._agent = run.config.name
+        self._tool = context.function.name
+        self._arguments = run.arguments[context.metadata["call_id"]]
+        self._approval = run.resumed.pop(context.metadata["call_id"], None)
+
+    async def make(self) -> None:
+        desk = self._scope.desk
+        if self._approval:
+            await self._decide(self._approval)
+        elif problem := check_arguments(self._context.function, self._arguments):
+            self._announce()
+            self._log(f"Error: {problem}")
+        elif self._tool not in self._run.gated:
+            await self._invoke()
+        elif desk.can_ask:
+            desk.ask(self._agent, self._tool, self._declared_arguments(), self._run.reasoning)
+            self._pause()
+        else:
+            self._log(CANNOT_ASK)
+
+    async def _decide(self, approval: Approval) -> None:
+        desk = self._scope.desk
+        match self._scope.turn.decisions.get(approval.id):
+            case None:
+                self._pause()
+            case False:
+                self._log(result_for_model(desk.reject(approval)))
+            case True:
+                running = await desk.claim(approval)
+                succeeded, result = await self._invoke()
+                await desk.finish(running, "succeeded" if succeeded else "failed", result)
+
+    async def _invoke(self) -> tuple[bool, str]:
+        scope = self._scope
+        self._announce()
+        same_call = [scope.turn.caller.user_id, scope.conversation, scope.message_count, self._tool, self._arguments]
+        key = self._approval.id if self._approval else digest(to_json([self._agent, *same_call]))
+        asked_at = datetime.fromtimestamp(self._approval.requested_at if self._approval else time.time(), UTC)
+        current_call.set(ToolCall(conversation=scope.conversation, asked_at=asked_at.astimezone(), idempotency_key=key))
+        try:
+            await self._call_next()
+        except MiddlewareTermination as stop:
+            # An author's middleware answered in the tool's place. The model still has to word the reply.
+            succeeded, result = False, self._context.result or stop.result
+        except ToolError as error:
+            succeeded, result = False, f"Error: {error}"
+        except (Exception, SystemExit) as error:
+            if isinstance(error, MiddlewareFailure | StoreError):
+                raise
+            log_failure(tools_log, f"Tool {self._tool} of {self._agent}", error, scope.settings)
+            succeeded, result = False, "Error: the tool failed."
+        else:
+            succeeded, result = True, self._context.result
+        scope.tools_ran = True
+        return succeeded, self._log(result)
+
+    def _announce(self) -> None:
+        self._scope.emit(ToolCalled(agent=self._agent, tool=self._tool, arguments=self._arguments))
+
+    def _log(self, result: object) -> str:
+        """Log the whole result, and give the model and the caller as much of it as they should see."""
+        parts = FunctionTool.parse_result(result)
+        text = storable("\n".join(part.text or "" for part in parts if part.type == "text"))
+        files = attachments_of(parts)
+        if (size := len(text) + sum(len(file.uri) for file in files)) > LONGEST_RESULT:
+            text = f"Error: the tool ran, but its result has {size:,} characters and the limit is {LONGEST_RESULT:,}."
+            parts, files = [], ()
+        agent, tool = self._agent, self._tool
+        self._scope.entries.append(
+            ToolUse(agent=agent, tool=tool, arguments=self._arguments, result=text, attachments=files)
+        )
+        shown = excerpt(text, self._scope.settings.max_tool_result_length)
+        self._scope.emit(ToolReturned(agent=agent, tool=tool, result=shown))
+        self._context.result = [Content.from_text(shown), *(part for part in parts if part.type != "text")]
+        return shown
+
+    def _declared_arguments(self) -> dict[str, Any]:
+        """Leave out what the tool would ignore, so that the user approves exactly what will run."""
+        if self._context.function.input_model is None:
+            return self._arguments
+        declared = self._context.function.parameters().get("properties", {})
+        return {name: value for name, value in self._arguments.items() if name in declared}
+
+    def _pause(self) -> None:
+        self._run.yielded = True
+        raise MiddlewareTermination
+
+
+def check_arguments(tool: FunctionTool, arguments: dict[str, Any]) -> str | None:
+    """Say what is wrong with a call's arguments, in words that let the model try again."""
+    try:
+        if tool.input_model:
+            tool.input_model.model_validate(arguments)
+    except ValidationError as error:
+        return f"the arguments do not fit {tool.name}. {describe_invalid(error, ())}"
+    return None

@@ -1,0 +1,137 @@
+"""Finds the installed specialists. One that cannot serve is set aside and named, and the others serve."""
+
+import sys
+import traceback
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import redirect_stdout
+from dataclasses import dataclass
+from importlib import import_module
+from importlib.metadata import EntryPoint, entry_points
+from importlib.util import find_spec
+from pathlib import Path
+from types import ModuleType
+from typing import Self
+
+from pydantic import ValidationError
+
+from .config import AgentConfig
+from .errors import ConfigError, did_you_mean
+from .settings import describe_invalid
+from .specialist import Specialist
+
+GROUP = "agent_core.agents"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem:
+    """Why a specialist was set aside."""
+
+    name: str
+    """Its entry point's name."""
+    package: str | None
+    file: str | None
+    message: str
+
+    def __str__(self) -> str:
+        source = f" (package {self.package})" if self.package else ""
+        return f"Specialist {self.name!r}{source} was set aside: {self.message}"
+
+
+class AgentRegistry:
+    """The specialists that can answer, by name."""
+
+    def __init__(self, specialists: Iterable[AgentConfig | Specialist] = ()) -> None:
+        """Register these alone. A bad one raises `ConfigError`; `discover` sets it aside instead."""
+        self._specialists: dict[str, Specialist] = {}
+        self.problems: list[Problem] = []
+        for given in specialists:
+            self._add(given if isinstance(given, Specialist) else Specialist.load(given))
+
+    @classmethod
+    def discover(cls, only: Sequence[str] | None = None) -> Self:
+        """Load every entry point in `agent_core.agents`, or those named in `only`."""
+        registry = cls()
+        found = entry_points(group=GROUP)
+        for name in set(only or ()) - found.names:
+            hint = did_you_mean(name, found.names)
+            raise ConfigError(f"AGENTCORE_AGENTS names {name!r}, which no installed package provides.{hint}")
+        chosen = [point for point in found if only is None or point.name in only]
+        loaded: list[tuple[EntryPoint, Specialist]] = []
+        # A package that prints as it loads must not corrupt JSON on standard output.
+        with redirect_stdout(sys.stderr):
+            for point in sorted(chosen, key=lambda point: (point.name, _package_of(point) or "")):
+                try:
+                    loaded.append((point, _load(point)))
+                except (Exception, SystemExit) as error:
+                    registry._set_aside(point, error)
+        # Of two that claim a name, the one whose entry point has that name keeps it.
+        for point, specialist in sorted(loaded, key=lambda pair: pair[0].name != pair[1].name):
+            try:
+                registry._add(specialist)
+            except ConfigError as error:
+                registry._set_aside(point, error)
+        return registry
+
+    @property
+    def names(self) -> list[str]:
+        return sorted(self._specialists)
+
+    def __getitem__(self, name: str) -> Specialist:
+        if name not in self._specialists:
+            raise ConfigError(f"There is no specialist named {name!r}.{did_you_mean(name, self._specialists)}")
+        return self._specialists[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._specialists
+
+    def __iter__(self) -> Iterator[Specialist]:
+        return (self._specialists[name] for name in self.names)
+
+    def __len__(self) -> int:
+        return len(self._specialists)
+
+    def _add(self, specialist: Specialist) -> None:
+        if holder := self._specialists.get(specialist.name):
+            by = f"package {holder.package}" if holder.package else "another specialist"
+            raise ConfigError(f"The name {specialist.name!r} is taken by {by}. Rename or remove one of them.")
+        self._specialists[specialist.name] = specialist
+
+    def _set_aside(self, point: EntryPoint, error: BaseException) -> None:
+        if isinstance(error, ConfigError):
+            messages = str(error).splitlines() if error.__cause__ is None else [str(error)]
+        elif isinstance(error, ValidationError) and error.title == AgentConfig.__name__:
+            messages = [f"Its AgentConfig is wrong: {describe_invalid(error, AgentConfig.model_fields)}"]
+        else:
+            messages = [f"Importing {point.module} raised {type(error).__name__}: {error}"]
+        package, file = _package_of(point), _file_of(point, error)
+        self.problems += [Problem(name=point.name, package=package, file=file, message=text) for text in messages]
+
+
+def _load(point: EntryPoint) -> Specialist:
+    module = import_module(point.module)
+    config = getattr(module, point.attr or "config", None)
+    if isinstance(config, ModuleType):
+        config = getattr(config, "config", None)
+    if not isinstance(config, AgentConfig):
+        raise ConfigError(f"{point.module} exports no `config`. Add `config = AgentConfig(...)` to it.")
+    tools = getattr(module, "tools", None)
+    if tools is None and hasattr(module, "__path__") and find_spec(f"{point.module}.tools"):
+        tools = import_module(f"{point.module}.tools")
+    return Specialist.load(config, tools=tools, package=_package_of(point), folder=Path(module.__file__ or "").parent)
+
+
+def _package_of(point: EntryPoint) -> str | None:
+    return point.dist.name if point.dist else None
+
+
+def _file_of(point: EntryPoint, error: BaseException) -> str | None:
+    """Find the last line of the specialist's own code that the error passed through."""
+    if isinstance(error, SyntaxError):
+        return f"{error.filename}:{error.lineno}"
+    root = point.module.partition(".")[0]
+    own = [
+        f"{frame.f_code.co_filename}:{line}"
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if frame.f_globals.get("__name__", "").partition(".")[0] == root
+    ]
+    return own[-1] if own else getattr(sys.modules.get(point.module), "__file__", None)

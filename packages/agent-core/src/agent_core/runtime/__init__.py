@@ -1,0 +1,1 @@
+"""The turn: lease, history, approvals and commit."""

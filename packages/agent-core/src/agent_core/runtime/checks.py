@@ -1,0 +1,40 @@
+"""Refuses a turn that is malformed or too large, before anything is read or stored."""
+
+import re
+
+from ..errors import TurnError
+from ..middleware.guard import check_length
+from ..scope.turn_scope import storable
+from ..turn import Turn
+
+LONGEST_ID = 256
+MOST_ATTACHMENTS = 20
+LARGEST_ATTACHMENTS = 30_000_000
+"""Characters of base64 in one message, which is 22 MB of files."""
+
+
+def check_turn(turn: Turn, max_input_length: int) -> None:
+    has_message = bool(turn.text.strip() or turn.attachments)
+    if has_message == bool(turn.decisions):
+        problem = "holds both a message and a decision. Send them one by one" if has_message else "is empty"
+        raise _bad(f"The turn {problem}.")
+    if turn.decisions and not turn.persist:
+        raise _bad("An approval can be decided only in a stored conversation.")
+    check_length(turn.text, max_input_length)
+    if storable(turn.text) != turn.text:
+        raise _bad("The message is not valid Unicode text.")
+    ids = {"user": turn.caller.user_id, "conversation": turn.conversation, "request": turn.request_id}
+    for what, id in ids.items():
+        if id is not None and not (0 < len(id) <= LONGEST_ID and id.isprintable()):
+            raise _bad(f"A {what} id is 1 to {LONGEST_ID} printable characters.")
+    if len(turn.attachments) > MOST_ATTACHMENTS:
+        raise TurnError("input_too_long", f"A message can have up to {MOST_ATTACHMENTS} attachments.")
+    if sum(len(file.uri) for file in turn.attachments) > LARGEST_ATTACHMENTS:
+        raise TurnError("input_too_long", "A message's attachments can come to 22 MB.")
+    for file in turn.attachments:
+        if not re.match(r"https?://[^/]|data:[\w.+-]+/[\w.+-]+;base64,", file.uri) or not file.uri.isascii():
+            raise _bad("An attachment is an http(s) URL or a base64 data: URI.")
+
+
+def _bad(message: str) -> TurnError:
+    return TurnError("bad_request", message)

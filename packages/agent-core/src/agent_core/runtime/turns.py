@@ -1,0 +1,186 @@
+"""The runtime: every door hands it a `Turn` and renders the events."""
+
+import asyncio
+import logging
+import secrets
+import time
+from collections.abc import AsyncGenerator, Callable
+from contextlib import AsyncExitStack
+from typing import Any, Self
+
+from ..config import TRIAGE
+from ..errors import AgentCoreError, TurnError
+from ..events import Done, Error, Event
+from ..factory import ChatClient, Team
+from ..middleware.logs import log_failure
+from ..models.clients import create_client
+from ..models.failures import explain
+from ..modes import Mode, load_mode
+from ..records import TurnRecord, UserMessage
+from ..registry import AgentRegistry
+from ..scope import TurnScope, current_turn
+from ..scope.desk import ApprovalDesk
+from ..scope.transcript import Transcript
+from ..settings import Settings
+from ..stores import open_store
+from ..stores.base import Store, digest
+from ..turn import Turn
+from .checks import check_turn
+from .conversations import Conversations
+from .log import LogReader
+from .stored_turn import StoredTurn, done
+
+log = logging.getLogger("agent_core.runtime")
+
+
+class Runtime:
+    """Runs turns. Use it as an async context manager; it closes what it opened, and nothing that it was given."""
+
+    def __init__(
+        self,
+        settings: Settings | None = None,
+        *,
+        registry: AgentRegistry | None = None,
+        client: ChatClient | None = None,
+        store: Store | None = None,
+    ) -> None:
+        self.settings = settings = settings or Settings.load()
+        self.registry = AgentRegistry.discover(settings.agents) if registry is None else registry
+        for problem in self.registry.problems:
+            log.warning("%s", problem)
+        self._owned = AsyncExitStack()
+        if client is None:
+            created: Any = create_client(settings)
+            self._owned.push_async_callback(created.close)
+            client = created
+        assert client
+        if store is None:
+            store = open_store(settings)
+            self._owned.push_async_callback(store.close)
+        self.store = store
+        self.conversations = Conversations(store, settings)
+        self.team = Team(self.registry, settings, client)
+        self._log = LogReader(store, settings)
+        self._modes: dict[str, Mode] = {}
+        self._running: set[asyncio.Task[None]] = set()
+
+    async def __aenter__(self) -> Self:
+        try:
+            self._mode(self.settings.mode)
+        except BaseException:
+            await self.close()
+            raise
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        for task in self._running:
+            task.cancel()
+        await asyncio.gather(*self._running, return_exceptions=True)
+        await self._owned.aclose()
+
+    async def run(self, turn: Turn) -> AsyncGenerator[Event]:
+        """Yield the turn's events. The last is `Done`, sent once the turn is stored, or `Error`; nothing is raised.
+
+        Closing the generator or cancelling its reader cancels the turn.
+        """
+        events: asyncio.Queue[Event] = asyncio.Queue()
+        # The turn has a task of its own so that it can tidy up even when its reader is gone.
+        task = asyncio.create_task(self._report(turn, events.put_nowait))
+        self._running.add(task)
+        task.add_done_callback(self._running.discard)
+        try:
+            while not isinstance(event := await events.get(), Done | Error):
+                yield event
+            yield event
+        finally:
+            if task.cancel():
+                await asyncio.wait([task])
+
+    async def _report(self, turn: Turn, emit: Callable[[Event], None]) -> None:
+        conversation = turn.conversation
+        try:
+            check_turn(turn, self.team.max_input_length)
+            conversation = conversation or await self._conversation_of(turn)
+            if turn.persist:
+                async with self.conversations.leases.hold(turn.caller.user_id, conversation) as lease:
+                    last = await StoredTurn(turn, lease, self.team, self.store, self._log, emit).run(self._answer)
+            else:
+                last = await self._run_unstored(turn, conversation, emit)
+        except asyncio.CancelledError:
+            emit(Error(conversation=conversation, code="cancelled", message="The turn was cancelled."))
+            raise
+        except (Exception, SystemExit) as error:
+            failure = self._explain(error)
+            last = Error(conversation=conversation, code=failure.code, message=str(failure))
+        emit(last)
+
+    async def _conversation_of(self, turn: Turn) -> str:
+        for id in turn.decisions:
+            return (await self.conversations.approval(turn.caller, id)).conversation
+        # A resend must find the conversation that the first try started.
+        return digest(turn.request_id)[:16] if turn.request_id else secrets.token_hex(8)
+
+    async def _run_unstored(self, turn: Turn, conversation: str, emit: Callable[[Event], None]) -> Done:
+        scope = TurnScope(
+            turn=turn,
+            conversation=conversation,
+            settings=self.settings,
+            store=self.store,
+            transcript=Transcript("", self.settings.max_tool_result_length),
+            desk=ApprovalDesk(turn, conversation, self.settings),
+            emit=emit,
+            message_count=1,
+            previous=None,
+        )
+        scope.take_history(self.registry)
+        scope.entries.append(UserMessage(text=turn.text, attachments=tuple(turn.attachments)))
+        await self._answer(scope)
+        record = TurnRecord(
+            number=0,
+            at=time.time(),
+            entries=tuple(scope.entries),
+            start=scope.start,
+            agent=scope.agent or TRIAGE,
+            model=scope.model,
+            usage=scope.usage,
+            value=scope.value,
+        )
+        return done(conversation, record)
+
+    async def _answer(self, scope: TurnScope) -> None:
+        current_turn.set(scope)
+        how, seconds = scope.desk.checkpoint, self.settings.turn_timeout_seconds
+        try:
+            async with asyncio.timeout(seconds) as limit:
+                if how.pinned:
+                    for name in scope.desk.deciding() or [scope.turn.agent or ""]:
+                        scope.route(self.registry[name].name, "stay" if scope.turn.decisions else "match")
+                        await self.team.run_alone(name)
+                else:
+                    await self._mode(how.mode).run(scope)
+        except (Exception, SystemExit) as error:
+            if limit.expired():  # pyright: ignore[reportPossiblyUnboundVariable]
+                raise TurnError(
+                    "timeout", f"The turn did not end within {seconds:g} s (turn_timeout_seconds)."
+                ) from None
+            raise self._explain(error) from None
+
+    def _mode(self, name: str) -> Mode:
+        if name not in self._modes:
+            self._modes[name] = load_mode(name, self.team)
+        return self._modes[name]
+
+    def _explain(self, error: BaseException) -> AgentCoreError:
+        """Find our own error inside the framework's. Any other's text may quote a request, and is not shown."""
+        cause: BaseException | None = error
+        while cause:
+            if isinstance(cause, AgentCoreError):
+                return cause
+            cause = cause.__cause__
+        if failure := explain(error):
+            return failure
+        log_failure(log, "A turn", error, self.settings)
+        return TurnError("internal_error", "The turn failed unexpectedly. The log says where.")

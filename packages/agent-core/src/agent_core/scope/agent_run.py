@@ -1,0 +1,30 @@
+"""One agent's part in a turn: from the message reaching it until it answers, pauses or hands off."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from agent_framework import Message
+
+from ..config import AgentConfig
+from ..records import Approval, Reasoning
+from .turn_scope import TurnScope
+
+
+@dataclass(kw_only=True)
+class AgentRun:
+    scope: TurnScope
+    config: AgentConfig
+    messages: list[Message]
+    """The conversation as this agent's model sees it. The framework adds to it after each model call."""
+    holds_text: bool
+    """Middleware may still change the answer, so none of it is shown or logged until the run ends."""
+    resumed: dict[str, Approval]
+    """The paused calls to make again, by call id. The tool middleware takes each out as it comes."""
+    gated: set[str] = field(default_factory=set[str])
+    """Names of the tools that need approval."""
+    arguments: dict[str, dict[str, Any]] = field(default_factory=dict[str, dict[str, Any]])
+    """By call id, as the model wrote them."""
+    reasoning: tuple[Reasoning, ...] = ()
+    """What led to the latest calls."""
+    yielded: bool = False
+    """The run paused or handed off, and so owes no answer."""

@@ -1,0 +1,108 @@
+"""The project's settings: flags, then the environment, then `.env`, then `agent-core.toml`.
+
+No other module reads the environment.
+"""
+
+import os
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Self
+
+from dotenv import dotenv_values
+from platformdirs import user_cache_path
+from pydantic import Field, ValidationError
+
+from ..errors import ConfigError, did_you_mean
+from .fields import Named
+from .history import HistorySettings
+from .models import ModelSettings
+from .policy import PolicySettings
+from .serving import ServingSettings
+from .storage import StorageSettings
+from .telemetry import TelemetrySettings
+from .turns import TurnSettings
+
+PROJECT_FILE = "agent-core.toml"
+PREFIX = "AGENTCORE_"
+
+
+class Settings(
+    ModelSettings, TurnSettings, PolicySettings, StorageSettings, HistorySettings, ServingSettings, TelemetrySettings
+):
+    """`Settings.load()` reads the project's settings. `Settings(...)` takes only what it is given."""
+
+    project: Path = Field(default_factory=Path.cwd)
+    """The folder that relative paths start from: the nearest one that holds `agent-core.toml`."""
+    cache: Path = Field(default_factory=lambda: user_cache_path("agent-core"))
+    """Where converted models, embeddings and indexes are kept. Safe to delete."""
+
+    @classmethod
+    def load(cls, project: Path | None = None, **flags: Any) -> Self:
+        """Read the settings of `project`, or of the one that holds the current folder. Flags that are None are unset."""
+        project = project or find_project()
+        values = {"project": project, **_read_toml(project / PROJECT_FILE)}
+        for variables in (_read_dotenv(project), os.environ):
+            for name in cls.model_fields:
+                found = [value for key in variables_of(name) if (value := variables.get(key, "").strip())]
+                if found:
+                    values[name] = found[0]
+        values |= {name: value for name, value in flags.items() if value is not None}
+        try:
+            return cls(**values)
+        except ValidationError as error:
+            problem = describe_invalid(error, cls.model_fields)
+            raise ConfigError(f"Bad setting in {PROJECT_FILE}, .env or an {PREFIX} variable: {problem}") from None
+
+
+FOREIGN_VARIABLES = {
+    name: tuple(mark.variables.split())
+    for name, field in Settings.model_fields.items()
+    for mark in field.metadata
+    if isinstance(mark, Named)
+}
+
+
+def variables_of(setting: str) -> tuple[str, ...]:
+    """Name the environment variables that set a setting."""
+    return FOREIGN_VARIABLES.get(setting, (PREFIX + setting.upper(),))
+
+
+def variable(name: str, default: str | None = None) -> str | None:
+    """Read a specialist's own variable from the environment, then from the project's `.env`."""
+    return os.environ.get(name) or _read_dotenv(find_project()).get(name.upper()) or default
+
+
+def find_project() -> Path:
+    here = Path.cwd()
+    return next((folder for folder in (here, *here.parents) if (folder / PROJECT_FILE).is_file()), here)
+
+
+def describe_invalid(error: ValidationError, fields: Iterable[str]) -> str:
+    """Word pydantic's findings for people, leaving out the values, which may be secrets."""
+    sentences: list[str] = []
+    for problem in error.errors():
+        where = ".".join(str(part) for part in problem["loc"])
+        if problem["type"] == "extra_forbidden":
+            sentences.append(f"{where!r} is not a known field.{did_you_mean(where, fields)}")
+        else:
+            sentences.append(f"{where or 'the top level'}: {problem['msg'].removeprefix('Value error, ')}.")
+    return " ".join(sentences)
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    if not path.is_file():
+        return {}
+    try:
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise ConfigError(f"{path} cannot be read as UTF-8 TOML: {error}") from None
+    return {key.lower().replace("-", "_"): value for key, value in table.items()}
+
+
+def _read_dotenv(project: Path) -> dict[str, str]:
+    try:
+        values = dotenv_values(project / ".env", encoding="utf-8-sig")
+    except (OSError, UnicodeError) as error:
+        raise ConfigError(f"{project / '.env'} cannot be read as UTF-8 text ({type(error).__name__}).") from None
+    return {key.upper(): value for key, value in values.items() if value}

@@ -1,0 +1,7 @@
+"""Where the server listens, and who may call it."""
+
+from .fields import Group
+
+
+class ServingSettings(Group):
+    pass

@@ -1,0 +1,112 @@
+"""A specialist whose declaration has been checked and whose tools are ready to call."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Self, cast
+
+from agent_framework import ContextProvider, FunctionTool
+
+from .config import FIND_AGENTS, HANDOFF_PREFIX, TRIAGE, AgentConfig
+from .errors import ConfigError, did_you_mean
+from .tools.binding import bind_tool
+
+FILE_SEARCH = "file_search"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Specialist:
+    config: AgentConfig
+    tools: tuple[Any, ...] = ()
+    """Bound function tools, and tools that the model's service runs, as the framework describes them."""
+    package: str | None = None
+    """The distribution that it came from."""
+    folder: Path = Path()
+    """Where its relative paths start."""
+
+    @property
+    def name(self) -> str:
+        return self.config.name
+
+    @property
+    def function_tools(self) -> dict[str, FunctionTool]:
+        return {tool.name: tool for tool in self.tools if isinstance(tool, FunctionTool)}
+
+    @classmethod
+    def load(
+        cls, config: AgentConfig, *, tools: object = None, package: str | None = None, folder: Path = Path()
+    ) -> Self:
+        """Check a config and bind its tools. `tools` is the module, list or dict in which names are looked up."""
+        problems: list[str] = []
+        if config.name == TRIAGE:
+            problems.append(f"The name {TRIAGE!r} belongs to the router. Choose another.")
+        if config.file_search_enabled and not (folder / config.knowledge).is_dir():
+            problems.append(
+                f"Specialist {config.name!r} has file search on, but {folder / config.knowledge} is not a folder."
+            )
+        bound: list[Any] = []
+        for listed in config.tools:
+            try:
+                bound.append(_bind(config.name, listed, tools))
+            except ConfigError as error:
+                problems.append(str(error))
+        if not all(callable(item) or isinstance(item, ContextProvider) for item in config.context):
+            problems.append(f"Specialist {config.name!r}: `context` takes functions and context providers.")
+        if not all(callable(item) or hasattr(item, "process") for item in config.middleware):
+            problems.append(f"Specialist {config.name!r}: `middleware` takes agent, chat and function middleware.")
+        problems += _check_names(config, [tool.name for tool in bound if isinstance(tool, FunctionTool)])
+        if problems:
+            raise ConfigError("\n".join(problems))
+        return cls(config=config, tools=tuple(bound), package=package, folder=folder)
+
+
+def _bind(specialist: str, listed: Any, tools: object) -> Any:
+    if isinstance(listed, str):
+        listed = _look_up(specialist, listed, tools)
+    if isinstance(listed, Mapping):
+        return cast(Any, listed)
+    if not callable(listed):
+        raise ConfigError(f"Specialist {specialist!r} lists a {type(listed).__name__} as a tool. List a function.")
+    try:
+        return bind_tool(listed)
+    except Exception as error:
+        reason = str(error).partition("\n")[0]
+        raise ConfigError(f"Specialist {specialist!r} cannot offer tool {_name_of(listed)!r}: {reason}") from error
+
+
+def _look_up(specialist: str, name: str, tools: Any) -> Any:
+    if tools is None:
+        raise ConfigError(f"Specialist {specialist!r} lists tool {name!r} by name, but has no `tools` module.")
+    where = tools.__name__ if isinstance(tools, ModuleType) else "`tools`"
+    named: Any = vars(tools) if isinstance(tools, ModuleType) else tools
+    if isinstance(named, list | tuple):
+        named = {_name_of(tool): tool for tool in cast(list[Any], named)}
+    # `@tool(name=...)` gives a tool a second name, and authors list either.
+    known = {**named, **{tool.name: tool for tool in named.values() if isinstance(tool, FunctionTool)}}
+    if name not in known:
+        hint = did_you_mean(name, [key for key, value in known.items() if callable(value)])
+        raise ConfigError(f"Specialist {specialist!r} lists tool {name!r}, which {where} does not define.{hint}")
+    return known[name]
+
+
+def _name_of(tool: object) -> str:
+    return getattr(tool, "name", None) or getattr(tool, "__name__", type(tool).__name__)
+
+
+def _check_names(config: AgentConfig, names: list[str]) -> list[str]:
+    problems: list[str] = []
+    for name in dict.fromkeys(names):
+        has = f"Specialist {config.name!r} has a tool named {name!r}"
+        if names.count(name) > 1:
+            problems.append(f"{has} twice. Rename or remove one.")
+        if (
+            name.startswith(HANDOFF_PREFIX)
+            or name == FIND_AGENTS
+            or (name == FILE_SEARCH and config.file_search_enabled)
+        ):
+            problems.append(f"{has}, which the platform uses. Rename it.")
+        if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
+            problems.append(f"{has}. Model APIs accept up to 64 ASCII letters, digits, '-' or '_'.")
+    return problems

@@ -1,0 +1,1 @@
+"""From what a specialist lists to tools that the framework can call."""

@@ -1,0 +1,53 @@
+"""Calls an author's function, filling in the parameters that are typed `Caller`, `Memory` or `ToolCall`."""
+
+import inspect
+from collections.abc import Awaitable, Callable
+from contextvars import ContextVar
+from functools import partial, wraps
+from typing import Any, get_args, get_type_hints
+
+from anyio import to_thread
+
+from ..errors import ConfigError
+from ..scope import AgentRun, current_run
+from ..stores.memory import Memory
+from ..turn import Caller, ToolCall
+
+current_call: ContextVar[ToolCall] = ContextVar("current_call")
+
+_SUPPLIERS: dict[object, Callable[[AgentRun], object]] = {
+    Caller: lambda run: run.scope.turn.caller,
+    Memory: lambda run: Memory(run.scope.store, run.scope.turn.caller.user_id, run.config.name),
+    ToolCall: lambda _: current_call.get(),
+}
+
+
+def injected_parameters(function: Callable[..., Any]) -> dict[str, object]:
+    """Map each parameter that we fill in to its type."""
+    hints = get_type_hints(function) if inspect.isroutine(function) else {}
+    # `Caller | None` counts too: left in the schema, it would let the model say who is calling.
+    return {
+        name: kind
+        for name, hint in hints.items()
+        for kind in _SUPPLIERS
+        if name != "return" and (hint is kind or kind in get_args(hint))
+    }
+
+
+def with_injection(function: Callable[..., Any]) -> Callable[..., Awaitable[Any]]:
+    """Wrap a function, sync or async, as an async one that supplies its injected parameters."""
+    injected = injected_parameters(function)
+    is_async = inspect.iscoroutinefunction(function)
+
+    @wraps(function)
+    async def call(*args: Any, **kwargs: Any) -> Any:
+        if injected:
+            if (run := current_run.get(None)) is None:
+                raise ConfigError(f"{call.__name__} takes {', '.join(injected)}, which only a Runtime can supply.")
+            kwargs |= {name: _SUPPLIERS[kind](run) for name, kind in injected.items()}
+        work = partial(function, *args, **kwargs)
+        # A thread cannot be stopped, so one that hangs is left behind, and keeps no other tool waiting.
+        result = work() if is_async else await to_thread.run_sync(work, abandon_on_cancel=True)
+        return await result if inspect.isawaitable(result) else result
+
+    return call
