@@ -2,12 +2,15 @@
 
 import logging
 import sys
-from typing import TYPE_CHECKING, Any
+from collections.abc import Coroutine
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from .output import inert
 
 if TYPE_CHECKING:
     from ..settings import Settings
+
+T = TypeVar("T")
 
 OUR_LOGGERS = ("agent_core", "agent_router")
 
@@ -34,3 +37,10 @@ def load_settings(**flags: Any) -> "Settings":
         logging.getLogger(name).addHandler(_OURS)
         logging.getLogger(name).setLevel(settings.log_level.upper())
     return settings
+
+
+def run(work: Coroutine[Any, Any, T]) -> T:
+    """`asyncio.run`, for modules that must not pay for importing it."""
+    import asyncio
+
+    return asyncio.run(work)

@@ -1,1 +1,1 @@
-"""One module a command. Each exports a click `command`, and imports anything heavy inside it: `--help` loads them all."""
+"""One module a command. Each exports a click `command`, and defers heavy imports, since `--help` loads them all."""

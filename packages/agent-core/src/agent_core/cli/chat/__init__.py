@@ -1,0 +1,1 @@
+"""Holds a conversation, typed or piped, with any source of events."""
