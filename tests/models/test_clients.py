@@ -10,6 +10,7 @@ from agent_framework_openai import OpenAIChatClient, OpenAIChatCompletionClient
 from azure.core.credentials import AccessToken
 from pydantic import BaseModel
 
+from agent_core.models import connection
 from agent_core.models.clients import create_client
 from agent_core.models.failures import explain
 from agent_core.settings import Settings
@@ -26,6 +27,12 @@ class ScopeAsToken:
         return AccessToken(scope, int(time.time()) + 3600)
 
 
+@pytest.fixture(params=["quiet", "busy"])
+def either_transport(request, monkeypatch):
+    if request.param == "busy":
+        monkeypatch.setattr(connection, "BUSY_REQUESTS", 0)
+
+
 @pytest.fixture
 def server():
     with ModelServer(lambda request: "Hello there, reader.") as server:
@@ -34,7 +41,7 @@ def server():
 
 
 @pytest.fixture
-async def client(kind, server):
+async def client(kind, server, either_transport):
     provider, _, secret = kind.partition("-")
     where = {
         "openai": {"openai_base_url": f"{server.url}/v1", "openai_api_key": "secret"},
@@ -177,7 +184,7 @@ async def test_two_refusals_are_retried(client, server):
     assert (await ask(client, True)).text == "At last."
 
 
-async def test_silence_and_a_closed_port_are_told_apart():
+async def test_silence_and_a_closed_port_are_told_apart(either_transport):
     with ModelServer(lambda request: Answer(delay=60)) as server:
         settings = Settings(openai_base_url=server.url, model="m", model_retries=0)
         async with create_client(settings.model_copy(update={"model_timeout_seconds": 0.2})) as client:

@@ -7,6 +7,7 @@ from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
 from agent_core.errors import ConfigError
+from agent_core.models import connection
 from agent_core.models.clients import create_client, provider_of
 from agent_core.models.endpoints import Endpoint, endpoint_of
 from agent_core.models.failures import explain
@@ -107,7 +108,9 @@ async def test_the_environment_adds_nothing_to_a_request(setting, monkeypatch):
     assert ("for-azure" in sent) == (setting == "azure_openai_endpoint")
 
 
-async def test_a_redirect_is_not_followed():
+@pytest.mark.parametrize("busy_from", [0, 4])
+async def test_a_redirect_is_not_followed(busy_from, monkeypatch):
+    monkeypatch.setattr(connection, "BUSY_REQUESTS", busy_from)
     with ModelServer(lambda request: "Wrong.") as elsewhere:
 
         async def redirect(request):

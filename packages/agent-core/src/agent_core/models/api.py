@@ -10,8 +10,10 @@ from contextlib import aclosing, asynccontextmanager
 from typing import Any, cast
 
 import httpx2
-from openai import AsyncOpenAI, AsyncStream
+from openai import AsyncStream
+from pydantic_core import to_json
 
+from .connection import Connection
 from .failures import ServiceFailure, failure
 from .streams import Json, Piece, joined
 
@@ -19,18 +21,18 @@ from .streams import Json, Piece, joined
 class Api(ABC):
     path: str
 
-    def __init__(self, sdk: AsyncOpenAI) -> None:
-        self.sdk = sdk
-        self.base_url = sdk.base_url
+    def __init__(self, connection: Connection) -> None:
+        self.connection = connection
+        self.base_url = connection.base_url
 
     async def post(self, options: Json) -> Any:
         """Return the HTTP response, or a stream of its events."""
-        body = options | (options.get("extra_body") or {})
-        body.pop("extra_body", None)
-        request: Any = {"headers": body.pop("extra_headers", None) or {}}
-        return await self.sdk.post(
+        body = dict(options)
+        body.update(body.pop("extra_body", None) or {})
+        request = {"headers": body.pop("extra_headers", None) or Json()}
+        return await self.connection.post(
             self.path,
-            body=body,
+            content=to_json(body),
             options=request,
             cast_to=object if body["stream"] else httpx2.Response,
             stream=body["stream"],

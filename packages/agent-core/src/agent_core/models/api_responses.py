@@ -6,10 +6,11 @@ from contextlib import asynccontextmanager
 from types import SimpleNamespace
 from typing import Any, get_args
 
-from openai import AsyncOpenAI, BadRequestError, pydantic_function_tool
+from openai import BadRequestError, pydantic_function_tool
 from openai.types.responses import Response, ResponseStreamEvent
 
 from .api import Api, checked
+from .connection import Connection
 from .failures import failure
 from .streams import Json, Piece
 
@@ -25,8 +26,8 @@ ENDINGS = ("response.completed", "response.incomplete", "response.failed")
 class ResponsesApi(Api):
     path = "/responses"
 
-    def __init__(self, sdk: AsyncOpenAI) -> None:
-        super().__init__(sdk)
+    def __init__(self, connection: Connection) -> None:
+        super().__init__(connection)
         self.responses = self.with_raw_response = self
         self._without_reasoning: set[str] = set()
 
@@ -50,7 +51,7 @@ class ResponsesApi(Api):
             schema = {"type": "json_schema", "name": strict["name"], "schema": strict["parameters"], "strict": True}
             options["text"] = options.get("text", {}) | {"format": schema}
         options["input"] = [_unpack(item) for item in options["input"]]
-        # Reasoning models need this to go on after a tool call. Azure's other models refuse it, and a name tells nothing.
+        # Reasoning models need this to go on after a tool call. Other models on Azure may refuse it.
         if options["model"] not in self._without_reasoning:
             try:
                 return await self.post(options)

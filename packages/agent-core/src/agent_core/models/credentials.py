@@ -16,7 +16,7 @@ RETRY_SECONDS = 30
 
 
 def create_credential(settings: Settings) -> "CachedCredential":
-    """Use managed identity when hosted on Foundry or given a client id, and else the Azure CLI. The caller closes it."""
+    """Use managed identity on Foundry or with a client id, and else the Azure CLI. The caller closes it."""
     from azure.identity.aio import AzureCliCredential, ManagedIdentityCredential
 
     if settings.foundry_hosting_environment or settings.azure_client_id:

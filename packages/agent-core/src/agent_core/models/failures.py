@@ -64,8 +64,8 @@ def explain(error: BaseException) -> TurnError | None:
             return failure("content_filtered")
         if found := cause if isinstance(cause, TurnError) else _from_service(cause):
             return found
-    # The SDK calls a dropped connection a timeout too, so the deepest cause decides.
-    if any(_is(cause, "aiohttp", "SocketTimeoutError") for cause in causes):
+    # The SDK's own timeout error also covers connections that were dropped or never made.
+    if any(_is(cause, "httpx2", "ReadTimeout") for cause in causes):
         return failure("model_timeout")
     if any(_is(cause, "openai", "APIConnectionError") for cause in causes):
         return failure("model_unreachable", type(causes[-1]).__name__)

@@ -8,9 +8,9 @@ from agent_framework_openai import OpenAIChatClient, OpenAIChatCompletionClient
 from ..settings import Settings
 from .api_chat import ChatApi
 from .api_responses import ResponsesApi
+from .connection import Connection
 from .credentials import CachedCredential, create_credential
 from .endpoints import Endpoint
-from .sdk import Sdk
 
 if TYPE_CHECKING:
     from azure.core.credentials_async import AsyncTokenCredential
@@ -18,11 +18,11 @@ if TYPE_CHECKING:
 
 class ChatCompletionsClient(OpenAIChatCompletionClient):
     def __init__(self, settings: Settings, endpoint: Endpoint, model: str) -> None:
-        self._sdk = Sdk(settings, endpoint.url, endpoint.key or "none", azure=False)
-        super().__init__(model, async_client=cast(Any, ChatApi(self._sdk)))
+        self._connection = Connection(settings, endpoint.url, endpoint.key or "none", azure=False)
+        super().__init__(model, async_client=cast(Any, ChatApi(self._connection)))
 
     async def close(self) -> None:
-        await self._sdk.close()
+        await self._connection.close()
 
 
 class AzureClient(OpenAIChatClient):
@@ -38,9 +38,9 @@ class AzureClient(OpenAIChatClient):
         elif not endpoint.key:
             self._credential = create_credential(settings)
             self._opened.push_async_exit(self._credential)
-        sdk = Sdk(settings, endpoint.url, endpoint.key or self._token, azure=True)
-        self._opened.push_async_callback(sdk.close)
-        super().__init__(model, async_client=cast(Any, ResponsesApi(sdk)))
+        connection = Connection(settings, endpoint.url, endpoint.key or self._token, azure=True)
+        self._opened.push_async_callback(connection.close)
+        super().__init__(model, async_client=cast(Any, ResponsesApi(connection)))
 
     async def _token(self) -> str:
         return (await self._credential.get_token(self.SCOPE)).token

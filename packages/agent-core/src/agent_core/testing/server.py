@@ -87,7 +87,7 @@ class ModelServer:
 
     def _drop(self, client: tuple[str, int] | None = None) -> None:
         for connection in list(self._server.server_state.connections):
-            if client in (None, connection.client):
+            if client in (None, connection.transport.get_extra_info("peername")):
                 connection.transport.close()
 
     async def _handle(self, http: Request) -> Response:
