@@ -1,0 +1,1 @@
+"""Makes new projects and specialists from templates."""
