@@ -11,6 +11,7 @@ from agent_core.factory import Team
 from agent_core.modes import Match, load_matcher
 from agent_core.records import Handoff, UserMessage
 from agent_core.scope import TurnScope
+from agent_core.telemetry import span
 
 from .asking import route_without_triage
 from .triage import HAND_BACK, handoff_tool, triage_specialist
@@ -37,7 +38,7 @@ class HandoffMode:
         if not len(self._team.registry):
             scope.route(TRIAGE, "triage")
             return scope.reply(TRIAGE, "No specialist is installed. Add one with `agent-core scaffold NAME`.")
-        match = cache(lambda: self._matcher.match(_latest_message(scope), scope.previous))
+        match = cache(partial(self._match, scope))
         resumed = scope.desk.deciding() or ([scope.previous] if scope.retry and scope.previous else [])
         if not getattr(self._team.client, "can_route", True):
             for name in resumed:
@@ -57,6 +58,12 @@ class HandoffMode:
         if trip.unserved:
             scope.route(TRIAGE, "triage")
             scope.reply(TRIAGE, _give_up(trip))
+
+    def _match(self, scope: TurnScope) -> Match:
+        with span("route") as traced:
+            match = self._matcher.match(_latest_message(scope), scope.previous)
+            traced.set_attribute("agent_core.match", match.agent or "")
+        return match
 
     def _agent(self, name: str) -> Agent[Any]:
         if name == TRIAGE:

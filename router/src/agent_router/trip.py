@@ -86,7 +86,7 @@ class Steering(ChatMiddleware):
         for call in calls:
             trip.hand_off(source, _target_of(call), str((call.parse_arguments() or {}).get("note") or ""))
             run.yielded = True
-        # The workflow carries out a handoff to its other member. Any other waits in the queue for a workflow of its own.
+        # The workflow carries out a handoff to its other member. Any other waits for a workflow of its own.
         if calls and trip.queue and trip.queue[0][0] == _target_of(calls[0]) in trip.members:
             trip.next_is_due = True
             del calls[0]

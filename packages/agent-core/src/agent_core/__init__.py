@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from agent_framework import agent_middleware, chat_middleware, function_middleware, tool
 
     from .config import AgentConfig
-    from .errors import AgentCoreError, ToolError
+    from .errors import AgentCoreError, Blocked, ToolError
     from .factory import create_agent_from_config
     from .models.clients import create_client
     from .registry import AgentRegistry
@@ -21,6 +21,7 @@ _HOMES = {
     "AgentConfig": ".config",
     "AgentCoreError": ".errors",
     "AgentRegistry": ".registry",
+    "Blocked": ".errors",
     "Caller": ".turn",
     "Memory": ".stores.memory",
     "Runtime": ".runtime.turns",
@@ -41,6 +42,7 @@ __all__ = [
     "AgentConfig",
     "AgentCoreError",
     "AgentRegistry",
+    "Blocked",
     "Caller",
     "Memory",
     "Runtime",

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError, field_validator
+from pydantic import BaseModel, ConfigDict, Field, ImportString, StringConstraints, ValidationError, field_validator
 
 from .errors import ConfigError
 from .settings import describe_invalid
@@ -14,6 +14,12 @@ from .settings import describe_invalid
 TRIAGE = "triage"
 HANDOFF_PREFIX = "handoff_to_"
 FIND_AGENTS = "find_agents"
+
+
+def is_routing_tool(name: str) -> bool:
+    """Whether this is one of the router's own tools, whose calls users never see."""
+    return name.startswith(HANDOFF_PREFIX) or name == FIND_AGENTS
+
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
@@ -37,7 +43,11 @@ class AgentConfig(BaseModel):
     context: Sequence[Any] = ()
     """Functions that return more instructions for this caller, or the framework's context providers."""
     model: str | None = None
-    """`fast`, `rich` or a deployment's name. Without one, the default model."""
+    """`fast`, `rich`, `auto` or a deployment's name. Without one, the default model."""
+    output: ImportString[type[BaseModel]] | None = None
+    """A pydantic model that the answer must fit, or in YAML its `module:name`."""
+    history: Literal["all", "own"] = "all"
+    """`own` hides the turns that this specialist took no part in, and what others said."""
     file_search_enabled: bool = False
     """Adds a tool that searches the documents in `knowledge`."""
     knowledge: Path = Path("knowledge")

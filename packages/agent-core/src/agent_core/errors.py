@@ -30,6 +30,12 @@ class TurnError(AgentCoreError):
         self.code = code
 
 
+class Blocked(AgentCoreError):
+    """Raise this in a guardrail to stop what it is checking. The user is shown its text."""
+
+    code = "blocked"
+
+
 class ToolError(Exception):
     """Raise this in a tool to tell the model what went wrong. No other exception's text reaches it."""
 

@@ -1,6 +1,7 @@
 """Makes the framework's agents out of specialists."""
 
 from collections.abc import Sequence
+from contextlib import AsyncExitStack
 from typing import Any
 
 from agent_framework import Agent, ContextProvider, SupportsChatGetResponse
@@ -12,6 +13,9 @@ from .middleware.guard import InputGuard
 from .middleware.kinds import ByKind
 from .middleware.logs import AgentLog, FunctionLog
 from .middleware.model_calls import ModelCalls, ModelStream, TakeOverApprovals
+from .middleware.policy import Policy, ToolPolicy
+from .middleware.structured import RetryInvalidOutput, response_format
+from .middleware.tiers import AutoTier
 from .middleware.tool_calls import ToolCalls, ToolErrors
 from .models.clients import create_client
 from .registry import AgentRegistry
@@ -51,6 +55,8 @@ class Team:
         self.client = client
         self.max_input_length = max((s.config.max_input_length for s in registry), default=100_000)
         """The most that any specialist accepts."""
+        self.policy = Policy(settings)
+        self._opened = AsyncExitStack()
         self._alone: dict[str, Agent[Any]] = {}
 
     def agent(self, specialist: Specialist, *, instructions: str = "", steering: Sequence[Any] = ()) -> Agent[Any]:
@@ -59,7 +65,16 @@ class Team:
         `instructions` follow the specialist's own. `steering` is the mode's chat middleware, which runs outside ours.
         """
         config = specialist.config
-        own = ByKind.sort(config.middleware)
+        own = ByKind.sort([*self.policy.middleware, *config.middleware])
+        around_model = [
+            TakeOverApprovals(),
+            *steering,
+            *([AutoTier()] if config.model == "auto" else []),
+            ModelCalls(),
+            *([RetryInvalidOutput(config.output)] if config.output else []),
+            *own.chat,
+            ModelStream(),
+        ]
         return _agent(
             specialist,
             self.client,
@@ -67,18 +82,24 @@ class Team:
             instructions=instructions,
             middleware=[
                 AgentLog(),
-                AgentRuns(config, holds_text=own.may_change_text),
+                AgentRuns(config, self.policy, holds_text=own.may_change_text),
                 InputGuard(config),
                 *own.agent,
-                ToolCalls(),
+                ToolCalls(self.policy),
                 FunctionLog(config.name, self.settings),
                 *own.function,
+                ToolPolicy(self.policy),
             ],
-            providers=[
-                LogHistory(),
-                InnerMiddleware([TakeOverApprovals(), *steering, ModelCalls(), *own.chat, ModelStream()]),
-            ],
+            providers=[LogHistory(), InnerMiddleware(around_model)],
         )
+
+    async def health(self) -> dict[str, str]:
+        """Name what is not working, each with its problem."""
+        return {problem.name: str(problem) for problem in self.registry.problems}
+
+    async def close(self) -> None:
+        """Release what the agents opened."""
+        await self._opened.aclose()
 
     async def run_alone(self, name: str) -> None:
         """Have one specialist answer the current turn, with no one to hand off to."""
@@ -104,6 +125,8 @@ def _agent(
         tools.append(bind_tool(search_tool(config.name, specialist.folder / config.knowledge, settings)))
     context = [item if isinstance(item, ContextProvider) else Instructions(item) for item in config.context]
     options: Any = {"model": settings.deployment(config.model), "max_tokens": config.max_output_tokens, "store": False}
+    if config.output:
+        options["response_format"] = response_format(config.output)
     return Agent(
         client,
         "\n\n".join(filter(None, [config.instructions or config.description, instructions])),

@@ -38,6 +38,8 @@ class ToolUse(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="tool")
     arguments: dict[str, Any]
     result: str
     attachments: tuple[Attachment, ...] = ()
+    redacted: str | None = None
+    """What an output guardrail made of the result. If set, show the user this and not `result`."""
 
 
 class Handoff(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="handoff"):

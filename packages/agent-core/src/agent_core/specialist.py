@@ -9,8 +9,9 @@ from typing import Any, Self, cast
 
 from agent_framework import ContextProvider, FunctionTool
 
-from .config import FIND_AGENTS, HANDOFF_PREFIX, TRIAGE, AgentConfig
+from .config import TRIAGE, AgentConfig, is_routing_tool
 from .errors import ConfigError, did_you_mean
+from .middleware.tiers import ASK_FOR_RICH
 from .tools.binding import bind_tool
 
 FILE_SEARCH = "file_search"
@@ -101,11 +102,7 @@ def _check_names(config: AgentConfig, names: list[str]) -> list[str]:
         has = f"Specialist {config.name!r} has a tool named {name!r}"
         if names.count(name) > 1:
             problems.append(f"{has} twice. Rename or remove one.")
-        if (
-            name.startswith(HANDOFF_PREFIX)
-            or name == FIND_AGENTS
-            or (name == FILE_SEARCH and config.file_search_enabled)
-        ):
+        if is_routing_tool(name) or name == ASK_FOR_RICH or (name == FILE_SEARCH and config.file_search_enabled):
             problems.append(f"{has}, which the platform uses. Rename it.")
         if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", name):
             problems.append(f"{has}. Model APIs accept up to 64 ASCII letters, digits, '-' or '_'.")

@@ -10,6 +10,8 @@ from ..config import AgentConfig
 from ..errors import TurnError
 from ..scope import AgentRun, current_run, current_turn
 from ..scope.transcript import attachments_of
+from .policy import Policy
+from .structured import validated
 
 
 class LogHistory(HistoryProvider):
@@ -28,14 +30,16 @@ class LogHistory(HistoryProvider):
 class AgentRuns(AgentMiddleware):
     """The outermost middleware. Whatever a workflow passes in, the agent's input comes from this turn's log."""
 
-    def __init__(self, config: AgentConfig, *, holds_text: bool) -> None:
+    def __init__(self, config: AgentConfig, policy: Policy, *, holds_text: bool) -> None:
         self._config = config
-        self._holds_text = holds_text
+        self._policy = policy
+        self._holds_text = holds_text or policy.holds_text or config.output is not None
+        # Authors' code may edit messages in place, so it gets copies that no other agent will see.
+        self._private = bool(config.middleware or config.context or policy.middleware)
 
     async def process(self, context: AgentContext, call_next: Callable[[], Awaitable[None]]) -> None:
         scope, name = current_turn.get(), self._config.name
-        # Authors' middleware may edit messages in place, so it gets copies that no other agent will see.
-        seen = scope.transcript.view(name, scope.entries, private=bool(self._config.middleware or self._config.context))
+        seen = scope.transcript.view(name, scope.entries, private=self._private, own=self._config.history == "own")
         start = next((i for i in reversed(range(len(seen))) if seen[i].role == "user"), 0)
         context.messages = seen[start:]
         run = AgentRun(
@@ -56,13 +60,21 @@ class AgentRuns(AgentMiddleware):
             raise TurnError("timeout", f"{name} did not finish within {seconds:g} s (timeout_seconds).") from None
         finally:
             current_run.reset(token)
-        self._conclude(run, context.result if isinstance(context.result, AgentResponse) else AgentResponse())
+        await self._conclude(run, context.result if isinstance(context.result, AgentResponse) else AgentResponse())
 
-    def _conclude(self, run: AgentRun, response: AgentResponse[Any]) -> None:
-        name = self._config.name
-        replies = [message for message in response.messages if message.role == "assistant"]
-        if run.holds_text:
-            for message in replies:
-                run.scope.reply(name, message.text, attachments_of(message.contents))
-        if not run.yielded and not (replies and (replies[-1].text.strip() or attachments_of(replies[-1].contents))):
+    async def _conclude(self, run: AgentRun, response: AgentResponse[Any]) -> None:
+        scope, name, output = run.scope, self._config.name, self._config.output
+        replies = [(m.text, attachments_of(m.contents)) for m in response.messages if m.role == "assistant"]
+        if not run.yielded and not (replies and (replies[-1][0].strip() or replies[-1][1])):
             raise TurnError("empty_response", f"The model gave {name} an empty reply. Send the message again.")
+        if not run.holds_text:
+            return
+        if output:
+            replies = [] if run.yielded else replies[-1:]
+        checked = [
+            (text and await self._policy.check_output(text, scope.turn.caller), files) for text, files in replies
+        ]
+        for text, files in checked:
+            if output:
+                scope.value = validated(output, text)
+            scope.reply(name, text, files)

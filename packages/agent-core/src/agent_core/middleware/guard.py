@@ -33,6 +33,6 @@ class InputGuard(AgentMiddleware):
         if count > (limit := self._config.max_conversation_turns):
             raise TurnError(
                 "too_many_turns",
-                f"This conversation has reached its limit (max_conversation_turns) of {limit:,} turns. Start a new one.",
+                f"This conversation is at its limit (max_conversation_turns) of {limit:,} turns. Start a new one.",
             )
         await call_next()

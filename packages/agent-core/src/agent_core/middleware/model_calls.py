@@ -11,10 +11,11 @@ from agent_framework import ChatContext, ChatMiddleware, ChatResponse, Content, 
 from ..config import HANDOFF_PREFIX
 from ..errors import TurnError
 from ..records import Reasoning
-from ..scope import AgentRun, current_run
+from ..scope import AgentRun, TurnScope, current_run
 from ..scope.transcript import attachments_of
 from ..scope.turn_scope import storable
 from ..stores.base import to_json
+from ..telemetry import tokens
 
 
 def contents_of(response: ChatResponse[Any]) -> list[Content]:
@@ -48,10 +49,13 @@ class ModelCalls(ChatMiddleware):
             context.result = _paused_response(run, {getattr(tool, "name", "") for tool in tools})
             return
         await call_next()
-        contents = contents_of(cast(ChatResponse[Any], context.result))
+        response = cast(ChatResponse[Any], context.result)
+        contents = contents_of(response)
         if not run.holds_text:
             text = "".join(content.text or "" for content in contents if content.type == "text")
             run.scope.reply(run.config.name, text, attachments_of(contents))
+        if response.finish_reason == "length" and response.text and not run.holds_text:
+            run.scope.reply(run.config.name, "[The reply stops here, at the limit on its length.]")
         _note_calls(run, contents)
 
 
@@ -65,6 +69,7 @@ class ModelStream(ChatMiddleware):
         run = current_run.get()
         scope = run.scope
         streamed = context.stream = scope.turn.stream and not run.holds_text
+        model = _check_policy(scope, context)
         scope.usage.model_calls += 1
         try:
             await call_next()
@@ -77,13 +82,26 @@ class ModelStream(ChatMiddleware):
                 context.result = await stream.get_final_response()
         response = cast(ChatResponse[Any], context.result)
         usage = response.usage_details or {}
-        scope.usage.input_tokens += usage.get("input_token_count") or 0
-        scope.usage.output_tokens += usage.get("output_token_count") or 0
-        scope.model = (context.options or {}).get("model") or response.model
+        scope.model = model or response.model
+        spent = {"input": usage.get("input_token_count") or 0, "output": usage.get("output_token_count") or 0}
+        scope.usage.input_tokens += spent["input"]
+        scope.usage.output_tokens += spent["output"]
+        for direction, count in spent.items():
+            tokens.add(count, {"agent": run.config.name, "model": scope.model or "", "direction": direction})
         if response.finish_reason == "content_filter":
             raise TurnError("content_filtered", "The model's content filter stopped the reply. Reword the message.")
         if streamed and response.finish_reason is None:
             raise TurnError("model_error", "The model's reply was cut off. Send the message again.")
+
+
+def _check_policy(scope: TurnScope, context: ChatContext) -> str | None:
+    """Refuse a call that the project's policy forbids, and return the model's name."""
+    settings, model = scope.settings, (context.options or {}).get("model")
+    if model and settings.allowed_models is not None and model not in settings.allowed_models:
+        raise TurnError("blocked", f"The model {model!r} is not among the project's allowed_models.")
+    if (budget := settings.max_turn_tokens) and scope.usage.input_tokens + scope.usage.output_tokens >= budget:
+        raise TurnError("over_budget", f"The turn was stopped at its budget (max_turn_tokens) of {budget:,} tokens.")
+    return model
 
 
 def _paused_response(run: AgentRun, tools: set[str]) -> ChatResponse[Any]:

@@ -15,8 +15,8 @@ from agent_framework import (
 )
 from pydantic import ValidationError
 
-from ..config import FIND_AGENTS, HANDOFF_PREFIX
-from ..errors import StoreError, ToolError
+from ..config import is_routing_tool
+from ..errors import Blocked, StoreError, ToolError
 from ..events import ToolCalled, ToolReturned
 from ..records import Approval, ToolUse
 from ..scope import AgentRun, current_run
@@ -28,6 +28,7 @@ from ..stores.base import digest, to_json
 from ..tools.injection import current_call
 from ..turn import ToolCall
 from .logs import log_failure, tools_log
+from .policy import Policy
 
 LONGEST_RESULT = 10_000_000
 CANNOT_ASK = "Not run: this needs approval, which cannot be given here. Tell the user to ask in a stored conversation."
@@ -46,19 +47,22 @@ class ToolErrors(FunctionMiddleware):
 
 
 class ToolCalls(FunctionMiddleware):
+    def __init__(self, policy: Policy) -> None:
+        self._policy = policy
+
     async def process(self, context: FunctionInvocationContext, call_next: Next) -> None:
-        name = context.function.name
-        if name.startswith(HANDOFF_PREFIX) or name == FIND_AGENTS:
+        if is_routing_tool(context.function.name):
             return await call_next()
         try:
-            await _Call(current_run.get(), context, call_next).make()
+            await _Call(current_run.get(), self._policy, context, call_next).make()
         except StoreError as error:
             # The framework turns any other exception into a result, and carries on.
             raise MiddlewareFailure from error
 
 
 class _Call:
-    def __init__(self, run: AgentRun, context: FunctionInvocationContext, call_next: Next) -> None:
+    def __init__(self, run: AgentRun, policy: Policy, context: FunctionInvocationContext, call_next: Next) -> None:
+        self._policy = policy
         self._run = run
         self._scope = run.scope
         self._context = context
@@ -73,15 +77,26 @@ class _Call:
         if self._approval:
             await self._decide(self._approval)
         elif problem := check_arguments(self._context.function, self._arguments):
-            self._announce()
-            self._log(f"Error: {problem}")
+            await self._refuse(f"Error: {problem}")
         elif self._tool not in self._run.gated:
             await self._invoke()
         elif desk.can_ask:
-            desk.ask(self._agent, self._tool, self._declared_arguments(), self._run.reasoning)
-            self._pause()
+            await self._ask()
         else:
-            self._log(CANNOT_ASK)
+            await self._refuse(CANNOT_ASK)
+
+    async def _ask(self) -> None:
+        arguments = self._declared_arguments()
+        try:
+            await self._policy.check_tool(self._agent, self._tool, arguments, self._scope.turn.caller)
+        except ToolError as error:
+            return await self._refuse(f"Error: {error}")
+        self._scope.desk.ask(self._agent, self._tool, arguments, self._run.reasoning)
+        self._pause()
+
+    async def _refuse(self, why: str) -> None:
+        self._announce()
+        await self._log(why)
 
     async def _decide(self, approval: Approval) -> None:
         desk = self._scope.desk
@@ -89,7 +104,7 @@ class _Call:
             case None:
                 self._pause()
             case False:
-                self._log(result_for_model(desk.reject(approval)))
+                await self._log(result_for_model(desk.reject(approval)))
             case True:
                 running = await desk.claim(approval)
                 succeeded, result = await self._invoke()
@@ -117,12 +132,12 @@ class _Call:
         else:
             succeeded, result = True, self._context.result
         scope.tools_ran = True
-        return succeeded, self._log(result)
+        return succeeded, await self._log(result)
 
     def _announce(self) -> None:
         self._scope.emit(ToolCalled(agent=self._agent, tool=self._tool, arguments=self._arguments))
 
-    def _log(self, result: object) -> str:
+    async def _log(self, result: object) -> str:
         """Log the whole result, and give the model and the caller as much of it as they should see."""
         parts = FunctionTool.parse_result(result)
         text = storable("\n".join(part.text or "" for part in parts if part.type == "text"))
@@ -130,14 +145,24 @@ class _Call:
         if (size := len(text) + sum(len(file.uri) for file in files)) > LONGEST_RESULT:
             text = f"Error: the tool ran, but its result has {size:,} characters and the limit is {LONGEST_RESULT:,}."
             parts, files = [], ()
-        agent, tool = self._agent, self._tool
+        for_model = excerpt(text, self._scope.settings.max_tool_result_length)
+        try:
+            for_user = await self._policy.check_output(for_model, self._scope.turn.caller)
+        except Blocked:
+            for_user = "[withheld]"
         self._scope.entries.append(
-            ToolUse(agent=agent, tool=tool, arguments=self._arguments, result=text, attachments=files)
+            ToolUse(
+                agent=self._agent,
+                tool=self._tool,
+                arguments=self._arguments,
+                result=text,
+                attachments=files,
+                redacted=None if for_user == for_model else for_user,
+            )
         )
-        shown = excerpt(text, self._scope.settings.max_tool_result_length)
-        self._scope.emit(ToolReturned(agent=agent, tool=tool, result=shown))
-        self._context.result = [Content.from_text(shown), *(part for part in parts if part.type != "text")]
-        return shown
+        self._scope.emit(ToolReturned(agent=self._agent, tool=self._tool, result=for_user))
+        self._context.result = [Content.from_text(for_model), *(part for part in parts if part.type != "text")]
+        return for_user
 
     def _declared_arguments(self) -> dict[str, Any]:
         """Leave out what the tool would ignore, so that the user approves exactly what will run."""

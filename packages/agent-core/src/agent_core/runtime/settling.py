@@ -14,7 +14,7 @@ from ..scope.desk import result_for_model
 
 
 def settle(scope: TurnScope, registry: AgentRegistry) -> None:
-    """Before a turn runs: close what a crash left behind, what has expired or cannot run, and what a message cancels."""
+    """Close what a crash left behind, what has expired or cannot run, and what a new message cancels."""
     refusal = None
     for approval in list(scope.desk.waiting.values()):
         decided_now = approval.id in scope.turn.decisions

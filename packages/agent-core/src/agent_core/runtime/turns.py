@@ -10,7 +10,7 @@ from typing import Any, Self
 
 from ..config import TRIAGE
 from ..errors import AgentCoreError, TurnError
-from ..events import Done, Error, Event
+from ..events import Done, Error, Event, Route
 from ..factory import ChatClient, Team
 from ..middleware.logs import log_failure
 from ..models.clients import create_client
@@ -24,6 +24,7 @@ from ..scope.transcript import Transcript
 from ..settings import Settings
 from ..stores import open_store
 from ..stores.base import Store, digest
+from ..telemetry import span, turn_seconds
 from ..turn import Turn
 from .checks import check_turn
 from .conversations import Conversations
@@ -60,6 +61,7 @@ class Runtime:
         self.store = store
         self.conversations = Conversations(store, settings)
         self.team = Team(self.registry, settings, client)
+        self._owned.push_async_callback(self.team.close)
         self._log = LogReader(store, settings)
         self._modes: dict[str, Mode] = {}
         self._running: set[asyncio.Task[None]] = set()
@@ -81,6 +83,10 @@ class Runtime:
         await asyncio.gather(*self._running, return_exceptions=True)
         await self._owned.aclose()
 
+    async def health(self) -> dict[str, str]:
+        """Name the specialists, MCP servers and remote agents that are not working, each with its problem."""
+        return await self.team.health()
+
     async def run(self, turn: Turn) -> AsyncGenerator[Event]:
         """Yield the turn's events. The last is `Done`, sent once the turn is stored, or `Error`; nothing is raised.
 
@@ -100,22 +106,35 @@ class Runtime:
                 await asyncio.wait([task])
 
     async def _report(self, turn: Turn, emit: Callable[[Event], None]) -> None:
-        conversation = turn.conversation
+        started, conversation, agent = time.perf_counter(), turn.conversation, ""
+        last: Done | Error = Error(conversation=conversation, code="cancelled", message="The turn was cancelled.")
+
+        def watch(event: Event) -> None:
+            nonlocal agent
+            agent = event.agent if isinstance(event, Route) else agent
+            emit(event)
+
         try:
-            check_turn(turn, self.team.max_input_length)
-            conversation = conversation or await self._conversation_of(turn)
-            if turn.persist:
-                async with self.conversations.leases.hold(turn.caller.user_id, conversation) as lease:
-                    last = await StoredTurn(turn, lease, self.team, self.store, self._log, emit).run(self._answer)
-            else:
-                last = await self._run_unstored(turn, conversation, emit)
-        except asyncio.CancelledError:
-            emit(Error(conversation=conversation, code="cancelled", message="The turn was cancelled."))
-            raise
+            with span("turn") as traced:
+                try:
+                    check_turn(turn, self.team.max_input_length)
+                    turn = await self.team.policy.check_input(turn)
+                    conversation = conversation or await self._conversation_of(turn)
+                    traced.set_attribute("gen_ai.conversation.id", conversation)
+                    last = await (self._run_stored if turn.persist else self._run_unstored)(turn, conversation, watch)
+                finally:
+                    traced.set_attribute("gen_ai.agent.name", agent)
         except (Exception, SystemExit) as error:
             failure = self._explain(error)
             last = Error(conversation=conversation, code=failure.code, message=str(failure))
-        emit(last)
+        finally:
+            outcome = last.code if isinstance(last, Error) else "done"
+            turn_seconds.record(time.perf_counter() - started, {"agent": agent, "outcome": outcome})
+            emit(last)
+
+    async def _run_stored(self, turn: Turn, conversation: str, emit: Callable[[Event], None]) -> Done:
+        async with self.conversations.leases.hold(turn.caller.user_id, conversation) as lease:
+            return await StoredTurn(turn, lease, self.team, self.store, self._log, emit).run(self._answer)
 
     async def _conversation_of(self, turn: Turn) -> str:
         for id in turn.decisions:

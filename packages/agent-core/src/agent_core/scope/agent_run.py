@@ -26,5 +26,7 @@ class AgentRun:
     """By call id, as the model wrote them."""
     reasoning: tuple[Reasoning, ...] = ()
     """What led to the latest calls."""
+    needs_rich: bool = False
+    """The `auto` tier has moved to the rich model."""
     yielded: bool = False
     """The run paused or handed off, and so owes no answer."""

@@ -45,10 +45,18 @@ class Transcript:
         self._messages += self._convert(record.entries, record.number)
         self.size += len(to_json(record.entries)) + _ENTRY_BYTES * len(record.entries)
 
-    def view(self, agent: str, this_turn: Sequence[Entry], *, private: bool = False) -> list[Message]:
-        """List what `agent` may see. The objects are shared between turns, unless `private` asks for new ones."""
+    def view(
+        self, agent: str, this_turn: Sequence[Entry], *, private: bool = False, own: bool = False
+    ) -> list[Message]:
+        """List what `agent` may see, or with `own` only its part of earlier turns.
+
+        The objects are shared between turns, unless `private` asks for new ones.
+        """
         earlier = self._messages
-        if private:
+        if own:
+            earlier = [pair for r in self.records for pair in self._convert(_part_of(agent, r.entries), r.number)]
+            this_turn = _part_of(agent, this_turn, asked=True)
+        elif private:
             earlier = [pair for record in self.records for pair in self._convert(record.entries, record.number)]
         now = self._convert(this_turn, self.turns + 1, current=True)
         return [message for owner, message in (*earlier, *now) if owner is None or owner == agent]
@@ -79,6 +87,19 @@ class Transcript:
                     result = Content.from_function_result(call_id, result=shown)
                     pairs += [(entry.agent, Message("assistant", [call])), (entry.agent, Message("tool", [result]))]
         return pairs
+
+
+def _part_of(agent: str, entries: Sequence[Entry], *, asked: bool = False) -> list[Entry]:
+    """Keep what the agent said, did or was handed, and the messages that led to it. `asked`: the last one is its too."""
+    kept: list[Entry] = []
+    message: list[Entry] = []
+    for entry in entries:
+        if isinstance(entry, UserMessage):
+            message = [entry]
+        elif agent == (entry.to if isinstance(entry, Handoff) else entry.agent):
+            kept += [*message, entry]
+            message = []
+    return kept + message if asked else kept
 
 
 def _contents(text: str, attachments: Sequence[Attachment]) -> list[Content]:

@@ -8,6 +8,7 @@ from ..events import Event, Route, RoutedBy, Text
 from ..records import Attachment, Entry, Reply, Usage, UserMessage
 from ..settings import Settings
 from ..stores.base import Store
+from ..telemetry import routes
 from ..turn import Turn
 from .desk import ApprovalDesk
 from .transcript import Transcript
@@ -86,4 +87,5 @@ class TurnScope:
         if self._unannounced:
             self.agent = self._unannounced.agent
             self.emit(self._unannounced)
+            routes.add(1, {"agent": self.agent, "by": self._unannounced.by})
             self._unannounced = None

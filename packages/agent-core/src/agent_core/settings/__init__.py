@@ -4,8 +4,10 @@ No other module reads the environment.
 """
 
 import os
+import pkgutil
+import sys
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -25,6 +27,10 @@ from .turns import TurnSettings
 
 PROJECT_FILE = "agent-core.toml"
 PREFIX = "AGENTCORE_"
+_KEYS_AND_URLS = {
+    "openai_api_key": ("openai_base_url",),
+    "azure_openai_api_key": ("foundry_project_endpoint", "azure_openai_endpoint"),
+}
 
 
 class Settings(
@@ -39,20 +45,31 @@ class Settings(
 
     @classmethod
     def load(cls, project: Path | None = None, **flags: Any) -> Self:
-        """Read the settings of `project`, or of the one that holds the current folder. Flags that are None are unset."""
+        """Read the settings of `project`, or of the one around the current folder. A flag that is None is unset."""
         project = project or find_project()
-        values = {"project": project, **_read_toml(project / PROJECT_FILE)}
-        for variables in (_read_dotenv(project), os.environ):
-            for name in cls.model_fields:
-                found = [value for key in variables_of(name) if (value := variables.get(key, "").strip())]
-                if found:
-                    values[name] = found[0]
-        values |= {name: value for name, value in flags.items() if value is not None}
+        layers = [
+            _read_toml(project / PROJECT_FILE),
+            _settings_in(_read_dotenv(project)),
+            _settings_in(os.environ),
+            {name: value for name, value in flags.items() if value is not None},
+        ]
+        values = {"project": project} | {name: value for layer in layers for name, value in layer.items()}
+        for key, urls in _KEYS_AND_URLS.items():
+            values[key] = _key_for(values, layers, key, urls)
         try:
             return cls(**values)
         except ValidationError as error:
             problem = describe_invalid(error, cls.model_fields)
             raise ConfigError(f"Bad setting in {PROJECT_FILE}, .env or an {PREFIX} variable: {problem}") from None
+
+    def resolve(self, reference: str) -> Any:
+        """Import what a setting names as `module:name`. The module may be a file in the project's folder."""
+        if str(self.project) not in sys.path:
+            sys.path.append(str(self.project))
+        try:
+            return pkgutil.resolve_name(reference)
+        except Exception as error:
+            raise ConfigError(f"The settings name {reference!r}, which cannot be imported: {error}") from error
 
 
 FOREIGN_VARIABLES = {
@@ -88,6 +105,23 @@ def describe_invalid(error: ValidationError, fields: Iterable[str]) -> str:
         else:
             sentences.append(f"{where or 'the top level'}: {problem['msg'].removeprefix('Value error, ')}.")
     return " ".join(sentences)
+
+
+def _settings_in(variables: Mapping[str, str]) -> dict[str, Any]:
+    return {
+        name: value
+        for name in Settings.model_fields
+        for variable in reversed(variables_of(name))
+        if (value := variables.get(variable, "").strip())
+    }
+
+
+def _key_for(values: dict[str, Any], layers: list[dict[str, Any]], key: str, urls: tuple[str, ...]) -> Any:
+    """A key written beside a URL belongs to that URL: it beats a key from elsewhere, and goes to no other."""
+    with_key = [layer for layer in reversed(layers) if key in layer]
+    paired = [layer for layer in with_key if any(url in layer and layer[url] == values[url] for url in urls)]
+    loose = [layer for layer in with_key if not any(url in layer for url in urls)]
+    return next((layer[key] for layer in (*paired, *loose)), None)
 
 
 def _read_toml(path: Path) -> dict[str, Any]:

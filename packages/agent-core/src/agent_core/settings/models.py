@@ -30,6 +30,8 @@ class ModelSettings(Group):
     """The deployment of the `fast` tier, which triage uses."""
     model_rich: str | None = None
     """The deployment of the `rich` tier."""
+    auto_threshold: float = Field(default=0.5, ge=0)
+    """The complexity, from 0 to 1, at which the `auto` tier starts on the rich model. Above 1 it never does."""
     model_timeout_seconds: float = Field(default=120, gt=0)
     """How long to wait for a model's next bytes."""
     model_retries: int = Field(default=2, ge=0)
@@ -43,5 +45,5 @@ class ModelSettings(Group):
 
     def deployment(self, model: str | None) -> str | None:
         """Turn a tier into a deployment's name. A tier that is not set falls back to the default model."""
-        tiers = {None: None, "fast": self.model_fast, "rich": self.model_rich}
+        tiers = {None: None, "fast": self.model_fast, "auto": self.model_fast, "rich": self.model_rich}
         return tiers.get(model, model) or self.model or self.model_fast or self.model_rich

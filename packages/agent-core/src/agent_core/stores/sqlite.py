@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 from ..errors import StoreError
 from ..records import FORMAT_VERSION
+from ..telemetry import span
 from .base import ANY, Conflict, Document, Key
 
 T = TypeVar("T")
@@ -111,7 +112,8 @@ class SqliteStore:
             except (sqlite3.Error, OSError) as error:
                 raise StoreError(f"The store {self._path.name} cannot be used: {error}.") from error
 
-        return await asyncio.get_running_loop().run_in_executor(self._thread, on_thread)
+        with span("store"):
+            return await asyncio.get_running_loop().run_in_executor(self._thread, on_thread)
 
 
 def _blobs(key: Key) -> list[bytes]:

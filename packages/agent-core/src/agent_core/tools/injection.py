@@ -34,10 +34,17 @@ def injected_parameters(function: Callable[..., Any]) -> dict[str, object]:
     }
 
 
+async def call_function(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
+    """Call an author's function without blocking the loop."""
+    work = partial(function, *args, **kwargs)
+    # A thread cannot be stopped, so one that hangs is left behind, and keeps no other tool waiting.
+    result = work() if inspect.iscoroutinefunction(function) else await to_thread.run_sync(work, abandon_on_cancel=True)
+    return await result if inspect.isawaitable(result) else result
+
+
 def with_injection(function: Callable[..., Any]) -> Callable[..., Awaitable[Any]]:
     """Wrap a function, sync or async, as an async one that supplies its injected parameters."""
     injected = injected_parameters(function)
-    is_async = inspect.iscoroutinefunction(function)
 
     @wraps(function)
     async def call(*args: Any, **kwargs: Any) -> Any:
@@ -45,9 +52,6 @@ def with_injection(function: Callable[..., Any]) -> Callable[..., Awaitable[Any]
             if (run := current_run.get(None)) is None:
                 raise ConfigError(f"{call.__name__} takes {', '.join(injected)}, which only a Runtime can supply.")
             kwargs |= {name: _SUPPLIERS[kind](run) for name, kind in injected.items()}
-        work = partial(function, *args, **kwargs)
-        # A thread cannot be stopped, so one that hangs is left behind, and keeps no other tool waiting.
-        result = work() if is_async else await to_thread.run_sync(work, abandon_on_cancel=True)
-        return await result if inspect.isawaitable(result) else result
+        return await call_function(function, *args, **kwargs)
 
     return call
