@@ -20,12 +20,12 @@ MIN_EXAMPLES = 5
 """With fewer distinct examples, a specialist is never a confident match."""
 
 # Tuned on `benchmarks/routing.py --part tuning`. These four are bars for `_confidence`.
-CONFIDENT = 0.47
+CONFIDENT = 0.45
 LIKELY = 0.12
 LIKELY_MOVE = 0.3
 SECOND_REQUEST = 0.3
 
-MIN_LEAD = 0.15
+MIN_LEAD = 0.22
 """A smaller lead over the next specialist is a tie, as when both list the same example."""
 MIN_TRACE = 0.08
 """A message in which no other specialist scores this much is not searched for a second request."""

@@ -20,18 +20,19 @@ from agent_core.models.encoder import Encoder
 
 from .vectors import Vectors, embed
 
-NEAR_EXAMPLES = 72
+NEAR_EXAMPLES = 56
 NEAR_BACKGROUND = 16
 RIDGE = 0.05
-SPELLING = 0.25
+"""How loosely each text is fitted."""
+SPELLING = 0.2
 """The share of the kernel that comes from letters in common, which catches names and jargon."""
-NEAREST = 0.4
+NEAREST = 0.6
 """How much the single nearest example adds to a specialist's rank."""
 CLAIMED = 0.4
 """A stray message this like an example is that specialist's business after all. So is a follow-up on a first turn."""
 
 FOLLOW_UP, COURTESY, STRAY = range(3)
-_BUCKETS, _WIDTH = 1 << 16, 512
+_BUCKETS, _WIDTH = 1 << 16, 1024
 _NOT_WORD = re.compile(r"\W+")
 
 
@@ -69,7 +70,7 @@ class Scores:
 
 class Scorer:
     def __init__(self, groups: Sequence[Sequence[str]], encoder: Encoder, cache: Path) -> None:
-        """Each group holds one specialist's texts, and none is empty."""
+        """Each group holds one specialist's description, then its examples."""
         everything = [*groups, *_background()]
         sizes = [len(group) for group in everything]
         texts = [text for group in everything for text in group]
@@ -77,6 +78,9 @@ class Scorer:
         self._count = len(groups)
         self._starts = np.cumsum([0, *sizes[:-1]])
         self._labels = np.repeat(np.arange(len(sizes)), sizes)
+        # A description is not worded like a message, so it gives way as examples are added.
+        self._ridges = np.full(len(texts), RIDGE)
+        self._ridges[self._starts[: self._count]] *= np.minimum(sizes[: self._count], 20)
         self._letters = [_letters(text) for text in texts]
         uses = np.bincount(_grams(self._letters)[1], minlength=_BUCKETS)
         self._rarity = 1 + np.log((len(texts) + 1) / (uses + 1)).clip(0)
@@ -96,7 +100,8 @@ class Scorer:
 
         meaning = _products(np.concatenate([self._vectors[rows], vector]))
         spelling = _products(self._spell([*(self._letters[row] for row in rows), _letters(text)]))
-        kernel = (1 - SPELLING) * meaning.clip(0) ** 1.5 + SPELLING * spelling
+        kernel = ((1 - SPELLING) * meaning.clip(0) ** 1.5 + SPELLING * spelling).astype(np.float64)
+        kernel[:-1, :-1] += np.diag(self._ridges[rows])
 
         yields = (labels == count + STRAY) | ((labels == count + FOLLOW_UP) & (not mid_conversation))
         claimed = yields & (meaning[:-1, :own].max(axis=1) > CLAIMED)
@@ -113,9 +118,9 @@ class Scorer:
             courtesy_likeness=float(likeness[count + COURTESY]),
         )
 
-    def _regress(self, kernel: Vectors, labels: NDArray[np.intp], rows: NDArray[np.intp]) -> NDArray[np.float64]:
+    def _regress(self, kernel: NDArray[np.float64], labels: NDArray[np.intp], rows: NDArray[np.intp]) -> NDArray[np.float64]:
         """Write the message, which is the kernel's last row, as a blend of `rows`, and total each label's share."""
-        blend = np.linalg.solve(kernel[rows][:, rows] + RIDGE * np.eye(len(rows)), kernel[-1, rows])
+        blend = np.linalg.solve(kernel[rows][:, rows], kernel[-1, rows])
         return np.bincount(labels[rows], blend, minlength=len(self._starts)).astype(np.float64)
 
     def _spell(self, texts: Sequence[bytes]) -> Vectors:
@@ -128,7 +133,7 @@ class Scorer:
 
 @cache
 def _background() -> list[list[str]]:
-    table = tomllib.loads(files(__package__).joinpath("background.toml").read_text(encoding="utf-8"))
+    table = tomllib.loads(files("agent_router").joinpath("background.toml").read_text(encoding="utf-8"))
     return [table["follow_up"], table["courtesy"], table["stray"]]
 
 
