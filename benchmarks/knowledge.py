@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+import logging
 import random
 import statistics
 import sys
@@ -54,7 +55,7 @@ async def measure(size: int, root: Path, vocabulary: list[str]) -> dict[str, str
         walls.append(time.perf_counter() - wall)
         found += f"/{number}.md" in answer
 
-    index = Index(folder, settings.cache)
+    index = Index(folder, settings)
     (folder / "0" / "0.md").write_text("Changed.", encoding="utf-8")
     cpu = time.thread_time()
     index.refresh()
@@ -79,6 +80,8 @@ def main() -> None:
     # The encoder's own vocabulary is a ready list of English words, commonest first.
     tokenizer = load_encoder(Settings()).files[0].read_text(encoding="utf-8")
     vocabulary = [word for word in json.loads(tokenizer)["model"]["vocab"] if word.isalpha() and len(word) > 4][:10_000]
+    # The thread that polls a large folder would report its removal at the end.
+    logging.disable()
     for size in map(int, sys.argv[1:] or [100, 10_000]):
         with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as root:
             for name, value in asyncio.run(measure(size, Path(root), vocabulary)).items():

@@ -59,6 +59,15 @@ def test_html_gives_what_a_reader_sees_in_the_encoding_it_declares(read):
     ]
 
 
+def test_html_that_declares_no_encoding_is_utf_8(read):
+    assert read("a.html", "<p>Zoë paid €3</p>") == [("a.html", "Zoë paid €3")]
+
+
+def test_merged_cells_keep_their_neighbours_in_their_columns(read):
+    page = "<table><tr><th>Site<th>Mon<th>Tue<tr><td rowspan=2>Leeds<td>9<td>10<tr><td colspan=2>shut<tr><td>York<td>8"
+    assert read("a.html", page) == [("a.html", "Site | Mon | Tue\nLeeds | 9 | 10\nLeeds | shut | shut\nYork | 8")]
+
+
 def test_html_whose_tags_are_never_closed_is_read_to_the_end(read):
     assert read("a.html", "<div><font>" * 1500 + "The end") == [("a.html", "The end")]
 
@@ -91,7 +100,7 @@ def test_word_gives_tables_footnotes_content_controls_and_changes_as_accepted(re
         ),
     )
     assert source == "a.docx > Leave"
-    assert text.startswith("Take 25 days[1]\n\nAsk first\n\nYears | Days\n5 | 30\n\n- Pro rata")
+    assert text.startswith("Take 25 days[1]\n\nAsk first\n\nYears | Days\n5 | 30\n\n1. Pro rata")
 
 
 @pytest.mark.parametrize(
@@ -127,6 +136,7 @@ def test_every_csv_value_stays_under_its_own_column(rows, separator):
         ("a.txt", lambda: "café".encode("cp1252"), "UTF-8"),
         ("a.csv", lambda: "a,b".encode("utf-16-le"), "UTF-8"),
         ("a.csv", lambda: 'a,b\n"open,1\nlost,2', "quotation marks"),
+        ("a.html", lambda: "<p>café</p>".encode("cp1252"), "UTF-8"),
         ("a.md", lambda: " \n", "no text"),
         ("a.html", lambda: "<script>render()</script>", "no text"),
         ("a.pdf", lambda: pdf("Text")[:200], "damaged"),

@@ -234,8 +234,9 @@ async def test_two_processes_and_many_searches_build_one_index(folder, settings,
     for number in range(300):
         write(f"{number}.txt", f"Locker L{number}")
     script = f"""import pathlib
+from agent_core import Settings
 from agent_core.knowledge.index import Index
-index = Index(pathlib.Path({str(folder)!r}), pathlib.Path({str(settings.cache)!r}))
+index = Index(pathlib.Path({str(folder)!r}), Settings(cache={str(settings.cache)!r}))
 print(flush=True)
 index.refresh()"""
     with subprocess.Popen([sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as other:
@@ -244,5 +245,5 @@ index.refresh()"""
         answers = await asyncio.gather(*(search(f"L{number}") for number in range(20)))
         assert other.communicate() == (b"", b"")
     assert [sources(answer) for answer in answers] == [[f"{number}.txt"] for number in range(20)]
-    assert [len(each) for each in index.Index(folder, settings.cache).documents().values()] == [1] * 300
+    assert [len(each) for each in index.Index(folder, settings).documents().values()] == [1] * 300
     assert "The index" not in caplog.text

@@ -9,13 +9,14 @@ from itertools import groupby
 from pathlib import Path
 from sqlite3 import Connection
 
+from ..settings import Settings
 from .database import Database, Rebuilt
 from .folder import describe_os_error, list_folder
 from .passages import Passage
 from .readers import Document, read
 from .words import searchable
 
-FORMAT = 2
+FORMAT = 3
 """Raise this when the tables, the readers or the cutting change. It is part of the file's name."""
 _SCHEMA = """
 PRAGMA synchronous = OFF;
@@ -36,9 +37,10 @@ Change = tuple[str, str, Document | None]
 
 
 class Index:
-    def __init__(self, folder: Path, cache: Path) -> None:
-        self.folder = folder.expanduser().resolve()
+    def __init__(self, folder: Path, settings: Settings) -> None:
+        self.folder = folder.resolve()
         key = hashlib.sha256(os.fsencode(self.folder)).hexdigest()[:16]
+        cache = settings.project / settings.cache
         self.database = Database(cache / "knowledge" / f"{key}-{FORMAT}.db", _SCHEMA)
         self.problems: dict[str, str] = {}
         """The files that could not be read, in whole or in part, at the last refresh, and why."""

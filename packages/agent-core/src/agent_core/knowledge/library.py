@@ -48,7 +48,7 @@ class Library:
 
     def __init__(self, folder: Path, settings: Settings) -> None:
         self._settings = settings
-        self._index = Index(folder, settings.project / settings.cache.expanduser())
+        self._index = Index(folder, settings)
         self._vectors: Vectors | None = None
         self._lock = threading.Lock()
         self._settled = threading.Event()

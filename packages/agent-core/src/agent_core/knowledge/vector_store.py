@@ -56,7 +56,7 @@ class _Copy:
 
 def sdk_of(client: Any) -> AsyncOpenAI:
     """Take the signed-in SDK out of a client from `create_client`."""
-    return client.client.sdk
+    return client.client.connection._sdks[0]
 
 
 def path_of(filename: str) -> str:
@@ -114,12 +114,12 @@ class VectorStore:
         uploaded = [wanted[filename] for filename in missing if wanted[filename] not in after.failed]
         return uploaded, self._difference(wanted, copies).to_remove, after
 
-    async def delete(self, progress: Progress) -> int:
-        """Delete the files and then the store, so that a run that is cut short can be repeated. Count the files."""
+    async def delete(self, progress: Progress) -> list[str]:
+        """Delete the files, then the store, so that a run that is cut short can be repeated. Return their paths."""
         copies = await self._copies()
         await _each("Removing", copies, self._remove, progress)
         await self._sdk.vector_stores.delete(self.id)
-        return len(copies)
+        return sorted({path_of(copy.filename) for copy in copies})
 
     def _filenames(self, documents: Documents) -> dict[str, str]:
         return {

@@ -11,7 +11,8 @@ from ..passages import Block, Unreadable
 from . import MAX_BYTES, html
 
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
-_STYLES = "p[style-name='Title'] => h1:fresh"
+_OUTLINE = ["Title", *(f"Heading {level}" for level in range(1, 6))]
+_STYLES = "\n".join(f"p[style-name='{style}'] => h{level}:fresh" for level, style in enumerate(_OUTLINE, 1))
 
 
 def blocks(data: bytes) -> Iterator[Block]:
@@ -23,7 +24,7 @@ def blocks(data: bytes) -> Iterator[Block]:
             raise Unreadable(f"It unpacks to more than {MAX_BYTES // 1_000_000} MB. Split it.")
     converter: Any = mammoth
     page = converter.convert_to_html(BytesIO(data), style_map=_STYLES, convert_image=_no_picture)
-    return html.blocks(page.value)
+    return html.parse(page.value)
 
 
 def _no_picture(_: object) -> list[object]:
