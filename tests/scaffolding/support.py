@@ -1,0 +1,45 @@
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from agent_core.cli import main
+
+ROOT = Path(__file__).parents[2]
+
+
+def program(name):
+    found = shutil.which(name)
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not on PATH")
+    return found
+
+
+def cli(*arguments, code=0):
+    """Run a command in this process."""
+    result = CliRunner().invoke(main, [str(each) for each in arguments], catch_exceptions=False)
+    assert result.exit_code == code, result.output
+    return result.output
+
+
+def run(*command, cwd, code=0, **variables):
+    """Run a program as a user would: outside this repository's environment."""
+    ours = ("VIRTUAL_ENV", "UV_PROJECT", "UV_FROZEN", "UV_LOCKED", "UV_NO_SYNC", "PYTEST_", "PYTHONPATH")
+    env = {name: value for name, value in os.environ.items() if not name.startswith(ours)} | variables
+    done = subprocess.run(command, cwd=cwd, env=env, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8")
+    assert done.returncode == code, f"{command}\n{done.stdout}\n{done.stderr}"
+    return done.stdout
+
+
+def snapshot(folder):
+    return {path.relative_to(folder): path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def write(folder, files):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+    return folder
