@@ -10,6 +10,8 @@ from hypothesis import strategies as st
 
 from agent_core import ToolError
 
+pytestmark = pytest.mark.usefixtures("empty_project")
+
 VARIABLE = "AGENTCORE_ANALYST_DATABASE"
 ENDLESS = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
 FORBIDDEN = [

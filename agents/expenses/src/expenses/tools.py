@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, TypedDict
 
-from agent_core import Memory, ToolError, tool
+from agent_core import Memory, ToolCall, ToolError, tool
 
 from .dates import read_day, today
 from .money import dollars, to_cents
@@ -50,12 +50,14 @@ async def submit_claim(
     day: Annotated[str, "When it was paid, as YYYY-MM-DD"] = "today",
     *,
     memory: Memory,
+    call: ToolCall,
 ) -> str:
     """Submit a new expense claim, to pay the user back for something they bought."""
     description = " ".join(description.split())
     if not 0 < len(description) <= MAX_DESCRIPTION_LENGTH:
         raise ToolError(f"Say what was bought, in 1 to {MAX_DESCRIPTION_LENGTH} characters.")
-    paid = read_day(day, today())
+    # The approval may come days later.
+    paid = read_day(day, call.asked_at.date())
     claim = Claim(day=paid.isoformat(), category=category, cents=to_cents(amount), description=description)
 
     # The check runs inside the update, so that two claims made at once cannot spend the same money.

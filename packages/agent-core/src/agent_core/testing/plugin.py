@@ -1,1 +1,83 @@
-"""The pytest fixtures."""
+"""The pytest plugin. It loads in every run, so it imports the rest only for a test that asks."""
+
+import os
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+if TYPE_CHECKING:
+    from .assistant import Assistant
+    from .recording import Recording
+
+_ASSISTANT = pytest.StashKey["Assistant"]()
+_RECORDING = pytest.StashKey["Recording"]()
+# These say where files are on this machine, which may have no network.
+_KEPT = ("encoder", "cache")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "recorded: `assistant` replays a real model; --record-mode=once records it")
+
+
+def pytest_itemcollected(item: pytest.Item) -> None:
+    if item.get_closest_marker("recorded") and item.config.pluginmanager.has_plugin("recording"):
+        from ..settings import PROJECT_FILE
+        from .recording import Recording
+
+        project = next((p for p in item.path.parents if (p / PROJECT_FILE).is_file()), item.config.rootpath)
+        recording = item.stash[_RECORDING] = Recording(project)
+        item.add_marker(pytest.mark.vcr(**recording.options))
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_recording_configure(vcr: Any) -> None:
+    from .recording import MATCHER, same_body
+
+    vcr.register_matcher(MATCHER, same_body)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
+    # Checked here, and not as the fixture ends, so that it is a failure, and never follows another.
+    __tracebackhide__ = True
+    yield
+    if assistant := item.stash.get(_ASSISTANT, None):
+        assistant.check()
+
+
+@pytest.fixture
+def empty_project(request: pytest.FixtureRequest, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
+    """Run the test in a temporary project, out of reach of the developer's settings, `.env` and store."""
+    from ..settings import FOREIGN_VARIABLES, PREFIX, PROJECT_FILE, variables_of
+
+    item: Any = request.node  # pyright: ignore[reportUnknownMemberType, reportUnknownVariableType]
+    if recording := item.stash.get(_RECORDING, None):
+        recording.start(request.getfixturevalue("vcr"))
+    foreign = {name for names in FOREIGN_VARIABLES.values() for name in names}
+    kept = {name for setting in _KEPT for name in variables_of(setting)}
+    for name in os.environ.keys() - kept:
+        if name in foreign or name.startswith(PREFIX):
+            monkeypatch.delenv(name)
+    (tmp_path / PROJECT_FILE).touch()
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def assistant(
+    request: pytest.FixtureRequest, empty_project: Path, monkeypatch: pytest.MonkeyPatch
+) -> Iterator["Assistant"]:
+    """Start a conversation: `assistant("rooms").say("is the loft free?").expect(agent="rooms")`."""
+    from .assistant import Assistant
+
+    item: Any = request.node  # pyright: ignore[reportUnknownMemberType, reportUnknownVariableType]
+    recording = item.stash.get(_RECORDING, None)
+    if item.get_closest_marker("recorded") and not recording:
+        pytest.fail("A recorded test needs pytest-recording. Add agent-core[testing] to the project's dependencies.")
+    with ExitStack() as stack:
+        item.stash[_ASSISTANT] = Assistant(empty_project, stack, monkeypatch, recording)
+        yield item.stash[_ASSISTANT]
+    del item.stash[_ASSISTANT]

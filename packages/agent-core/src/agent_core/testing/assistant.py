@@ -1,0 +1,95 @@
+"""Starts real runtimes for a test, on a model that needs no key."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from functools import cached_property
+from importlib.metadata import entry_points
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pytest
+from anyio.from_thread import BlockingPortal, start_blocking_portal
+
+from ..config import AgentConfig
+from ..errors import did_you_mean
+from ..models.clients import create_client
+from ..registry import GROUP, AgentRegistry
+from ..runtime.turns import Runtime
+from ..settings import Settings
+from .chat import Chat, Stage
+from .scripted import ScriptedModel
+from .server import ModelServer
+
+if TYPE_CHECKING:
+    from .recording import Recording
+
+__tracebackhide__ = True
+
+
+class Assistant:
+    """The `assistant` fixture. Each call starts a runtime on the test's store, and returns a conversation with it."""
+
+    def __init__(
+        self, project: Path, stack: ExitStack, monkeypatch: pytest.MonkeyPatch, recording: "Recording | None"
+    ) -> None:
+        self._project = project
+        self._stack = stack
+        self._monkeypatch = monkeypatch
+        self._recording = recording
+        self._stages: list[Stage] = []
+
+    def __call__(
+        self,
+        *specialists: str | AgentConfig,
+        user: str = "tester",
+        variables: Mapping[str, str] | None = None,
+        **settings: Any,
+    ) -> Chat:
+        """Load these specialists, by entry-point name or as configs; or all that are installed."""
+        for name, value in (variables or {}).items():
+            self._monkeypatch.setenv(name, value)
+        registry, portal = _registry(specialists), self._portal
+        if self._recording:
+            model, take_faults = None, self._recording.take_faults
+            where, credential = self._recording.model_settings()
+        else:
+            model = ScriptedModel()
+            server = self._stack.enter_context(ModelServer(model.respond))
+            where: dict[str, Any] = {"provider": "openai", "openai_base_url": f"{server.url}/v1", "model": "scripted"}
+            where["model_retries"], credential = 0, None
+
+            def take_faults() -> list[str]:
+                refusals, server.refusals = server.refusals, []
+                return [*model.take_faults(), *(f"a model's API would refuse the request: {r}" for r in refusals)]
+
+        chosen = Settings.load(self._project, **(where | settings))
+        client = create_client(chosen, credential=credential)
+        self._stack.callback(portal.call, client.close)
+        runtime = portal.call(lambda: Runtime(chosen, registry=registry, client=client))
+        self._stack.enter_context(portal.wrap_async_context_manager(runtime))
+        stage = Stage(runtime=runtime, portal=portal, model=model, take_faults=take_faults)
+        if self._stages:
+            stage.numbers = self._stages[0].numbers
+        self._stages.append(stage)
+        return Chat(stage, user)
+
+    def check(self) -> None:
+        """Fail if a script has steps left."""
+        if unused := [step for stage in self._stages if stage.model for step in stage.model.unused()]:
+            pytest.fail(f"The test ended before the model was asked for these steps: {'; '.join(unused)}")
+
+    @cached_property
+    def _portal(self) -> BlockingPortal:
+        # With a loop on a thread of its own, tests can be plain functions, and coroutines too.
+        return self._stack.enter_context(start_blocking_portal())
+
+
+def _registry(specialists: tuple[str | AgentConfig, ...]) -> AgentRegistry:
+    names = [given for given in specialists if isinstance(given, str)]
+    installed = entry_points(group=GROUP).names
+    for name in set(names) - installed:
+        pytest.fail(f"No installed package has the entry point {name!r}. Run `uv sync`.{did_you_mean(name, installed)}")
+    found = AgentRegistry.discover(names if specialists else None)
+    if found.problems:
+        pytest.fail("\n".join(map(str, found.problems)))
+    return AgentRegistry([*found, *(given for given in specialists if not isinstance(given, str))])
