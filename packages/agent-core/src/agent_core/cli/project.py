@@ -3,6 +3,7 @@
 import logging
 import sys
 from collections.abc import Coroutine
+from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from .output import inert
@@ -21,8 +22,21 @@ class _Stderr(logging.Handler):
         print(inert(f"{record.levelname.lower()}: {self.format(record)}"), file=sys.stderr, flush=True)
 
 
-_OURS = _Stderr()
-_OTHERS = logging.NullHandler()
+@cache
+def _specialist_packages() -> set[str]:
+    from importlib.metadata import entry_points
+
+    return {point.module.partition(".")[0] for point in entry_points(group="agent_core.agents")}
+
+
+def _is_wanted(record: logging.LogRecord) -> bool:
+    """Pass our records and the specialists' own. Libraries quote messages even in their warnings."""
+    package = record.name.partition(".")[0]
+    return package in OUR_LOGGERS or package in _specialist_packages()
+
+
+_HANDLER = _Stderr()
+_HANDLER.addFilter(_is_wanted)
 
 
 def load_settings(**flags: Any) -> "Settings":
@@ -30,11 +44,9 @@ def load_settings(**flags: Any) -> "Settings":
     from ..settings import Settings
 
     settings = Settings.load(**flags)
-    # Libraries quote messages even in their warnings. Once the root has a handler, neither Python's last resort
-    # nor a library's `basicConfig` prints them.
-    logging.getLogger().addHandler(_OTHERS)
+    # On the root, it also keeps Python's last resort and any library's `basicConfig` from printing.
+    logging.getLogger().addHandler(_HANDLER)
     for name in OUR_LOGGERS:
-        logging.getLogger(name).addHandler(_OURS)
         logging.getLogger(name).setLevel(settings.log_level.upper())
     return settings
 

@@ -4,6 +4,7 @@ A block is printed once, for good, when the next one begins. Until then only its
 of any height scrolls properly, and costs time in proportion to its length.
 """
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import ClassVar
 
@@ -20,6 +21,9 @@ from ..output import inert
 # Each of these would hide some of the text: tags, a picture's address, and lines like "[1]: vpn.md".
 _PARSER = MarkdownIt("js-default").disable(["image", "reference"])
 _SMALL = 2000
+_NARROWEST_COLUMN = 8
+# A code block's or a table's first lines, which say how the rest is to be drawn.
+_OPENING = re.compile(r"(```|~~~).*\n|\|.*\n[-|: ]+\n")
 
 
 class _Code(CodeBlock):
@@ -32,7 +36,16 @@ class _Heading(Heading):
 
 
 class _Table(TableElement):
+    """Wraps its cells instead of cutting them. With too many columns for that, each row becomes a list."""
+
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
+        names = [cell.content for cell in self.header.row.cells] if self.header and self.header.row else []
+        if self.body and len(names) * _NARROWEST_COLUMN > options.max_width:
+            for row in self.body.rows:
+                for name, cell in zip(names, row.cells, strict=True):
+                    yield Text.assemble((f"{name}: ", "bold"), cell.content)
+                yield Text()
+            return
         for table in super().__rich_console__(console, options):
             assert isinstance(table, Table)
             table.show_edge = False
@@ -119,10 +132,8 @@ class MarkdownStream:
             source = "".join(self._parts)
             self._parts = [source]
             tail = "\n".join(source[-height * self._console.width :].split("\n")[-height:])
-            if len(tail) < len(source):
-                # A code block's or a table's first lines say how the rest is to be drawn.
-                opening = source[: min(len(source) - len(tail), _SMALL)].split("\n")[:-1][:2]
-                tail = "\n".join([*opening, tail])
+            if opening := _OPENING.match(source, 0, min(len(source) - len(tail), _SMALL)):
+                tail = opening[0] + tail
             self._preview = self._render(_blocks(tail))
         return self._preview[-height:]
 
