@@ -90,7 +90,7 @@ class Transcript:
 
 
 def _part_of(agent: str, entries: Sequence[Entry], *, asked: bool = False) -> list[Entry]:
-    """Keep what the agent said, did or was handed, and the messages that led to it. `asked`: the last one is its too."""
+    """Keep what the agent said, did or was handed, and the messages that led to it. `asked`: and the last one."""
     kept: list[Entry] = []
     message: list[Entry] = []
     for entry in entries:

@@ -92,7 +92,7 @@ class SqliteStore:
 
     async def close(self) -> None:
         if self._connection:
-            await self._run(sqlite3.Connection.close)
+            await asyncio.get_running_loop().run_in_executor(self._thread, self._connection.close)
             self._connection = None
         self._thread.shutdown()
 
