@@ -3,6 +3,8 @@ import json
 import threading
 
 import pytest
+from azure.core.credentials import AccessToken
+from azure.core.exceptions import ClientAuthenticationError
 from click.testing import CliRunner
 
 from agent_core import Settings, create_client
@@ -11,6 +13,16 @@ from agent_core.knowledge import search_tool, vector_store
 from agent_core.knowledge.tool import NOTHING
 
 from .foundry_server import KEY, Foundry
+
+
+class Identity:
+    def __init__(self, token):
+        self.token = token
+
+    async def get_token(self, *scopes, **options):
+        if not self.token:
+            raise ClientAuthenticationError("Not signed in.")
+        return AccessToken(self.token, 2**40)
 
 
 @pytest.fixture
@@ -142,7 +154,7 @@ def test_a_wrong_key_gives_one_message(command, foundry, monkeypatch):
 async def test_after_an_upload_the_service_searches_and_sections_are_cited(command, foundry, folder):
     await asyncio.to_thread(command, "upload")
     (folder / "hr/Übersicht.md").unlink()
-    client = create_client(Settings.load())
+    client = create_client(Settings.load(), credential=Identity(KEY))
     answer = await search_tool("knowledge", folder, Settings.load(), client)("Bicycles")
     assert answer.startswith("[hr/Übersicht.md]\n")
     assert answer.endswith("[hr/Übersicht.md > Parking]\nBicycles go in the cellar.")
@@ -168,3 +180,10 @@ async def test_the_folder_serves_while_the_store_is_gone_and_a_new_store_is_foun
     await asyncio.to_thread(command, "upload")
     assert "cellar" in await search("Bicycles")
     assert foundry.requests[-1] == "POST responses"
+
+
+async def test_the_folder_serves_when_there_is_no_token(command, foundry, folder, caplog):
+    client = create_client(Settings.load(), credential=Identity(None))
+    assert "cellar" in await search_tool("knowledge", folder, Settings.load(), client)("bicycle")
+    assert "file search failed" in caplog.text
+    await client.close()

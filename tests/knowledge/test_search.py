@@ -12,7 +12,7 @@ import pytest
 
 from agent_core import ToolError
 from agent_core.knowledge import folder as listing
-from agent_core.knowledge import index, library, search_tool
+from agent_core.knowledge import index, library, ranking, search_tool
 from agent_core.knowledge.tool import NOTHING
 from agent_core.models.encoder import Encoder
 
@@ -59,6 +59,11 @@ async def test_meaning_finds_a_passage_that_shares_no_word_with_the_query(search
 
 async def test_keywords_tell_apart_codes_that_look_alike(search):
     assert sources(await search("what is e4471?"))[0] == "faults.csv > row 4"
+
+
+async def test_a_rare_word_decides_where_common_ones_are_too_many_to_score(search, monkeypatch):
+    monkeypatch.setattr(ranking, "_MOST_MATCHES", 2)
+    assert sources(await search("unheard code meaning E4418"))[0] == "faults.csv > row 3"
 
 
 async def test_a_word_is_found_in_text_without_spaces(search, write):

@@ -62,11 +62,12 @@ class Library:
         while True:
             complete = self._catch_up()
             ids, cosines = np.empty(0, np.int64), np.empty(0, np.float32)
-            if self._vectors:
-                ids, cosines = self._vectors.similarities(query)
+            if vectors := self._vectors:
+                ids, cosines = vectors.similarities(query)
             try:
                 hits = self._index.database.run(partial(rank, query, ids, cosines))
             except Rebuilt:
+                self._vectors = None
                 self._unsettle()
                 continue
             passages: dict[str, Passage] = {}
@@ -106,6 +107,7 @@ class Library:
             try:
                 self._update()
             except Rebuilt:
+                self._vectors = None
                 continue
             except Exception as error:
                 self._failure = error
@@ -124,8 +126,8 @@ class Library:
             for name, problem in sorted(self._index.problems.items() - self._told.items()):
                 logger.warning("%r in %s was not read. %s", name, self._index.folder, problem)
             self._told = self._index.problems
-            self._vectors = self._vectors or self._load_vectors()
-            if not self._vectors or self._vectors.fill(_EMBED_SECONDS):
+            self._vectors = vectors = self._vectors or self._load_vectors()
+            if not vectors or vectors.fill(_EMBED_SECONDS):
                 return
             self._settled.clear()
 

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from dataclasses import dataclass
+from itertools import accumulate
 from sqlite3 import Connection
 
 import numpy as np
@@ -13,6 +14,7 @@ from .words import terms
 
 RESULTS = 3
 _CANDIDATES = 40
+_MOST_MATCHES = 8_000
 _KEYWORD_WEIGHT = 0.3
 _RELEVANT = 0.27
 """What a passage needs, of cosine and of the weighted share of the query's words that it holds."""
@@ -35,13 +37,12 @@ def rank(query: str, ids: NDArray[np.int64], cosines: NDArray[np.float32], db: C
         return []
     found = db.execute(
         "SELECT rowid, -bm25(words, 1.5, 1) AS score FROM words(?) ORDER BY score DESC LIMIT ?",
-        [" OR ".join(words), _CANDIDATES],
+        [" OR ".join(_rarest(words, db)), _CANDIDATES],
     )
     keyword: dict[int, float] = dict(found)
     nearest: list[int] = ids[np.argsort(-cosines)[:_CANDIDATES]].tolist()
     candidates = sorted({*keyword, *nearest})
-    # The plus stops SQLite from running the match once for each candidate.
-    holding = "SELECT rowid FROM words(?) WHERE +rowid IN (SELECT value FROM json_each(?))"
+    holding = "SELECT rowid FROM words(?) WHERE rowid IN (SELECT value FROM json_each(?))"
     held = Counter(row[0] for word in words for row in db.execute(holding, [word, json.dumps(candidates)]))
     strongest = max(keyword.values(), default=1)
     scores: dict[int, float] = {}
@@ -51,6 +52,18 @@ def rank(query: str, ids: NDArray[np.int64], cosines: NDArray[np.float32], db: C
         if cosine + _KEYWORD_WEIGHT * held[key] / len(words) >= _RELEVANT:
             scores[key] = cosine + _KEYWORD_WEIGHT * keyword.get(key, 0) / strongest
     return _fetch(scores, db)
+
+
+def _rarest(words: list[str], db: Connection) -> list[str]:
+    """In a large index, leave out the commonest words: scoring their matches takes long and changes little."""
+    count = "SELECT count(*) FROM (SELECT 1 FROM words(?) LIMIT ?)"
+    matches = sorted((db.execute(count, [word, _MOST_MATCHES]).fetchone()[0], word) for word in words)
+    before = accumulate((number for number, _ in matches), initial=0)
+    return [
+        word
+        for (number, word), so_far in zip(matches, before, strict=False)
+        if not so_far or so_far + number <= _MOST_MATCHES
+    ]
 
 
 def _fetch(scores: dict[int, float], db: Connection) -> list[Hit]:

@@ -80,7 +80,8 @@ class VectorStore:
         return bool(self.id)
 
     async def compare(self, documents: Documents) -> Difference:
-        return self._difference(self._filenames(documents), await self._copies() if await self.find() else [])
+        copies = await self._copies() if await self.find() else []
+        return self._difference(self._filenames(documents), copies)
 
     async def upload(self, documents: Documents, progress: Progress) -> tuple[list[str], list[str], Difference]:
         """Return the paths that were uploaded, those that were removed, and how the store still differs."""
@@ -98,7 +99,7 @@ class VectorStore:
             content = (filename, _text(documents[wanted[filename]]), "text/markdown")
             try:
                 file = await self._sdk.files.create(file=content, purpose="assistants")
-                await self._sdk.vector_stores.files.create(file.id, vector_store_id=self.id)
+                await self._sdk.vector_stores.files.create(self.id, file_id=file.id)
             except BadRequestError as error:
                 refused[wanted[filename]] = f"The service refused it ({error.code or 'HTTP 400'})."
 

@@ -4,8 +4,9 @@ import re
 import warnings
 from collections.abc import Iterator
 
-from bs4 import BeautifulSoup, NavigableString, PageElement, Tag, UnusualUsageWarning
+from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 from bs4.dammit import EncodingDetector
+from bs4.element import NavigableString, PageElement
 
 from ..passages import Block, Heading, Table, Unreadable, one_line
 
