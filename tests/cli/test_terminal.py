@@ -47,13 +47,12 @@ def test_a_person_pastes_cancels_approves_and_leaves(terminal, model):
     chat.expect_exact("Cancelled.")
 
     type_at(chat, ">", "refund 7\ryes\r")
-    type_at(chat, "Ctrl-C cancels", "yes\r")
-    type_at(chat, "Approve?", "\r")
+    type_at(chat, "Approve refund?", "\r")
     chat.expect_exact("Left pending")
     assert refunds() == []
 
     type_at(chat, ">", "/approvals\r")
-    type_at(chat, "Approve?", "Yes\r")
+    type_at(chat, "Approve refund?", "Yes\r")
     chat.expect_exact("billing says: refunded 7")
     type_at(chat, ">", "\x04")
     chat.expect_exact("agent-core chat --conversation c")
@@ -65,7 +64,7 @@ def test_resume_offers_the_approval_again_and_a_crash_leaves_it_unknown(terminal
     cli("chat", "-m", "refund 999")
     chat = terminal("--resume")
     chat.expect_exact("refund 999")
-    type_at(chat, "Approve?", "yes\r")
+    type_at(chat, "Approve refund?", "yes\r")
     chat.expect_exact("refund(invoice=999)")
     assert "still running" in cli("approvals", "list").stdout
     chat.kill(9)

@@ -40,4 +40,4 @@ def main() -> None:
     """One assistant made of many specialist agents."""
     # Windows gives a pipe its legacy code page, which cannot hold most of what people write.
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # pyright: ignore[reportUnknownMemberType]

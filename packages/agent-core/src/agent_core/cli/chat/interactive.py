@@ -65,7 +65,7 @@ class InteractiveChat:
         self._view.approval(asked)
         self._view.line("Enter leaves it pending. Anything else is sent as a message, and cancels it.", "dim")
         try:
-            answer = await self._keyboard.answer("Approve? (yes/no) ")
+            answer = await self._keyboard.answer(f"Approve {wording.exact(asked.tool)}? (yes/no) ")
         except KeyboardInterrupt:
             answer = ""
         if (decision := DECISIONS.get(answer.lower().rstrip(".!"))) is not None:

@@ -7,9 +7,13 @@ from typing import Any, TextIO
 from prompt_toolkit import PromptSession
 from prompt_toolkit.input import create_input
 from prompt_toolkit.input.typeahead import clear_typeahead, store_typeahead
-from prompt_toolkit.key_binding import KeyBindings
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
 from prompt_toolkit.keys import Keys
 from prompt_toolkit.output import create_output
+
+
+def _add_line(event: KeyPressEvent) -> None:
+    event.current_buffer.insert_text("\n")
 
 
 class Keyboard:
@@ -18,7 +22,7 @@ class Keyboard:
     def __init__(self, out: TextIO) -> None:
         self._input, self._output = create_input(), create_output(out)
         keys = KeyBindings()
-        keys.add("escape", "enter")(lambda event: event.current_buffer.insert_text("\n"))
+        keys.add("escape", "enter")(_add_line)
         self._messages = PromptSession[str](input=self._input, output=self._output, key_bindings=keys)
 
     async def message(self) -> str:
