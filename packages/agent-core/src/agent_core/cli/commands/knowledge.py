@@ -97,9 +97,9 @@ def _progress(agent: str) -> "Progress":
         line = f"{agent}: {step.lower()} {done:,} of {total:,}"
         if sys.stderr.isatty():
             click.echo(f"\r{line:<70}", err=True, nl=done == total)
-        elif shown != (tenth := (step, 10 * done // max(total, 1))):
+        elif shown != (stage := (step, done // max(total // 10, 25), done == total)):
             click.echo(line, err=True)
-            shown = tenth
+            shown = stage
 
     return show
 
