@@ -19,9 +19,10 @@ logger = logging.getLogger(__name__)
 MIN_EXAMPLES = 5
 """With fewer distinct examples, a specialist is never a confident match."""
 
-# Tuned on `benchmarks/routing.py --part tuning`. These four are bars for `_confidence`.
-CONFIDENT = 0.45
-LIKELY = 0.12
+# Measure a change to any of these with benchmarks/routing.py.
+# These four are bars for `_confidence`.
+CONFIDENT = 0.49
+LIKELY = 0.08
 LIKELY_MOVE = 0.3
 SECOND_REQUEST = 0.3
 

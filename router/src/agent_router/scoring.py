@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -99,7 +100,8 @@ class Scorer:
         labels, own = self._labels[rows], len(examples)
 
         meaning = _products(np.concatenate([self._vectors[rows], vector]))
-        spelling = _products(self._spell([*(self._letters[row] for row in rows), _letters(text)]))
+        letters: list[bytes] = [self._letters[int(row)] for row in rows]
+        spelling = _products(self._spell([*letters, _letters(text)]))
         kernel = ((1 - SPELLING) * meaning.clip(0) ** 1.5 + SPELLING * spelling).astype(np.float64)
         kernel[:-1, :-1] += np.diag(self._ridges[rows])
 
@@ -118,9 +120,11 @@ class Scorer:
             courtesy_likeness=float(likeness[count + COURTESY]),
         )
 
-    def _regress(self, kernel: NDArray[np.float64], labels: NDArray[np.intp], rows: NDArray[np.intp]) -> NDArray[np.float64]:
+    def _regress(
+        self, kernel: NDArray[np.float64], labels: NDArray[np.intp], rows: NDArray[np.intp]
+    ) -> NDArray[np.float64]:
         """Write the message, which is the kernel's last row, as a blend of `rows`, and total each label's share."""
-        blend = np.linalg.solve(kernel[rows][:, rows], kernel[-1, rows])
+        blend = cast("NDArray[np.float64]", np.linalg.solve(kernel[rows][:, rows], kernel[-1, rows]))
         return np.bincount(labels[rows], blend, minlength=len(self._starts)).astype(np.float64)
 
     def _spell(self, texts: Sequence[bytes]) -> Vectors:
