@@ -10,7 +10,7 @@ import pytest
 
 if TYPE_CHECKING:
     from .assistant import Assistant
-    from .recording import Recording
+    from .recording import Recording  # noqa: F401 (named in a key below)
 
 _ASSISTANT = pytest.StashKey["Assistant"]()
 _RECORDING = pytest.StashKey["Recording"]()
