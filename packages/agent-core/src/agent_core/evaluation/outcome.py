@@ -1,7 +1,9 @@
 """What one turn did, read from its events, and how that differs from what was expected."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
 from typing import Any, cast
 
 from ..config import TRIAGE
@@ -74,7 +76,16 @@ def fits(expected: object, found: object) -> bool:
     if isinstance(expected, list | tuple) and isinstance(found, list):
         items, others = cast(Sequence[object], expected), cast(Sequence[object], found)
         return len(items) == len(others) and all(map(fits, items, others))
-    return expected == found or (None not in (expected, found) and folded(str(expected)) == folded(str(found)))  # pyright: ignore[reportUnknownArgumentType]
+    return _same(cast(object, expected), cast(object, found))
+
+
+def _same(expected: object, found: object) -> bool:
+    if expected is None or found is None:
+        return expected is found
+    if isinstance(found, int | float) and not isinstance(found, bool):
+        with suppress(InvalidOperation):
+            return Decimal(str(expected)) == Decimal(str(found))
+    return folded(str(expected)) == folded(str(found))
 
 
 def folded(text: str) -> str:
