@@ -1,6 +1,7 @@
 """Fill in a tool's arguments: by rule where the message leaves no doubt, else by the model, and always checked."""
 
 import json
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -10,6 +11,10 @@ from .engine import Line, Prompt
 from .evidence import Evidence
 from .model import Model
 from .signatures import Parameter
+from .words import words_of
+
+LONG_MESSAGE = 200
+"""A longer message is passed on whole as prose: the model would be slow to copy it, and might drop what matters."""
 
 
 async def fill(model: Model, evidence: Evidence, lines: Sequence[Line]) -> tuple[dict[str, Any], list[Parameter]]:
@@ -35,8 +40,9 @@ async def fill(model: Model, evidence: Evidence, lines: Sequence[Line]) -> tuple
 
 
 def _by_rule(evidence: Evidence, parameter: Parameter) -> Any:
+    is_long = len(evidence.said) > LONG_MESSAGE
     alone = sum(other.kind == parameter.kind for other in evidence.tool.parameters) == 1
-    if parameter.kind == "search" and parameter.required:
+    if parameter.required and (parameter.kind == "search" or (parameter.kind == "prose" and is_long)):
         return evidence.said
     if parameter.kind == "date" and alone and len(days := set(filter(None, evidence.days(parameter)))) == 1:
         return str(days.pop())
@@ -60,7 +66,8 @@ async def _write_code(model: Model, evidence: Evidence, parameter: Parameter, li
     prompt = Prompt(lines=[("system", system), *lines], start=f"```{language}\n", stop=["```", ";"], max_tokens=200)
     code = (await model.complete(prompt)).strip()
     if evidence.support(parameter, code) is None:
-        plainly: Line = ("user", f"{lines[-1][1]}\nUse all rows: filter by no date or value that I did not name.")
+        hint = " and ".join(f"the name '{name}'" for name in evidence.names) or "no date or value that I did not name"
+        plainly: Line = ("user", f"{lines[-1][1]}\nFilter by {hint}.")
         code = (await model.complete(replace(prompt, lines=[*prompt.lines[:-1], plainly]))).strip()
     return code
 
@@ -75,7 +82,6 @@ async def _write_json(
         "type": "object",
         "properties": {parameter.name: _narrowed(evidence, parameter) for parameter in parameters},
         "required": [parameter.name for parameter in parameters if parameter.required or parameter.kind == "choice"],
-        "additionalProperties": False,
     }
     start = f'<tool_call>[{{"name": "{tool.name}", "arguments": '
     text = await model.complete(Prompt(lines=[("system", system), *lines], start=start, schema=schema, max_tokens=250))
@@ -90,5 +96,16 @@ def _narrowed(evidence: Evidence, parameter: Parameter) -> dict[str, Any]:
     if parameter.kind == "choice":
         default = [] if parameter.required else [parameter.schema.get("default")]
         return {"enum": [*evidence.options(parameter), *default]}
+    if parameter.kind == "prose" and len(evidence.said) <= LONG_MESSAGE:
+        return {"enum": _excerpts(evidence)}
     # A pattern would force the model to make up a value that fits, and llama.cpp refuses many.
     return {key: value for key, value in parameter.schema.items() if key not in ("pattern", "maxLength")}
+
+
+def _excerpts(evidence: Evidence) -> list[str]:
+    """List the user's phrases, each from some word to the end of a clause. Left free, the model embroiders."""
+    said = evidence.said
+    starts = [word.start() for word in re.finditer(r"\S+", said)]
+    ends = [end.start() for end in re.finditer(r"[,;:.!?]+(?!\S)|\n|\Z", said)]
+    phrases = dict.fromkeys(said[start:end] for start in starts for end in ends if start < end)
+    return [phrase for phrase in phrases if set(evidence.subject) & set(words_of(phrase))] or [said]

@@ -41,7 +41,7 @@ def can_convert(folder: Path) -> bool:
     return config.get("model_type") == "llama" and not config.get("rope_scaling") and steps == ["Digits", "ByteLevel"]
 
 
-def convert(folder: Path, target: Path, progress: Callable[[float], object], kind: Kind = Kind.Q4_0) -> None:
+def convert(folder: Path, target: Path, progress: Callable[[float], object]) -> None:
     """Write `target`, holding one tensor at a time. `progress` is given the share that is done."""
     config = _json(folder / "config.json")
     names = gguf.get_tensor_name_map(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
@@ -52,7 +52,7 @@ def convert(folder: Path, target: Path, progress: Callable[[float], object], kin
     try:
         _describe_network(writer, config)
         _describe_tokenizer(writer, folder, config)
-        kinds = {name: _kind(name, tensor, kind) for name, tensor in tensors.items()}
+        kinds = {name: _kind(name, tensor) for name, tensor in tensors.items()}
         for name, tensor in tensors.items():
             size = math.prod(gguf.quant_shape_to_byte_shape(tensor.shape, kinds[name]))
             writer.add_tensor_info(name, tensor.shape, np.dtype(np.float32), size, kinds[name])
@@ -70,10 +70,10 @@ def convert(folder: Path, target: Path, progress: Callable[[float], object], kin
         writer.close()
 
 
-def _kind(name: str, tensor: _Tensor, kind: Kind) -> Kind:
+def _kind(name: str, tensor: _Tensor) -> Kind:
     if len(tensor.shape) == 1:
         return Kind.F32
-    return Kind.Q8_0 if name in ("token_embd.weight", "output.weight") else kind
+    return Kind.Q8_0 if name in ("token_embd.weight", "output.weight") else Kind.Q4_0
 
 
 def _pair_rotary_rows(rows: NDArray[Any], head: int) -> NDArray[Any]:

@@ -8,8 +8,10 @@ from .words import numbers_of
 
 _MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
 _WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]
-_NEAR = {"day before yesterday": -2, "yesterday": -1, "last night": -1, "today": 0, "tonight": 0, "this morning": 0}
-_NEAR |= {"day after tomorrow": 2, "tomorrow": 1}
+_NEAR = {
+    **{"day before yesterday": -2, "yesterday": -1, "last night": -1},
+    **{"today": 0, "tonight": 0, "this morning": 0, "day after tomorrow": 2, "tomorrow": 1},
+}
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS) + "|sept"
 _DAY = re.compile(
     rf"""(?<![\w$€£.])(?:
@@ -19,7 +21,7 @@ _DAY = re.compile(
       (?:(?P<day>\d\d?)(?:st|nd|rd|th)?\ (?:of\ )?(?P<month>{_MONTH})
         | (?P<month2>{_MONTH})\.?\ (?P<day2>\d\d?)(?:st|nd|rd|th)?)
       (?:,?\ (?P<year>20\d\d))?
-    | (?P<near>{"|".join(_NEAR)})
+    | (?P<near>{"|".join(map(re.escape, _NEAR))})
     | (?:(?P<way>last|next)\ )?(?P<weekday>{"|".join(_WEEKDAYS)})
     | (?P<count>\w+)\ (?P<unit>day|week)s?\ ago | in\ (?P<count2>\w+)\ (?P<unit2>day|week)s?
     | (?:last|next)\ (?:week|weekend|month) | the\ \d\d?(?:st|nd|rd|th)(?!\ of|\ [a-z]{{4}}) | \d\d?/\d\d?

@@ -63,7 +63,8 @@ def recent_lines(exchanges: Sequence[Exchange]) -> list[Line]:
     """Give the latest exchanges. Old ones go several at once, as the model must then read the rest again."""
     lines: list[Line] = []
     for exchange in exchanges:
-        lines += [("user", clip(exchange.said, 350)), ("assistant", clip(exchange.reply, 350) or "…")]
+        lines.append(("user", clip(exchange.said, 350)))
+        lines.append(("assistant", clip(exchange.reply, 350) or "…"))
         if _size(lines) > HISTORY_BYTES:
             while _size(lines) > HISTORY_BYTES // 2:
                 del lines[:2]

@@ -2,12 +2,13 @@
 
 import asyncio
 import json
+import os
 import subprocess
 import sys
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, Protocol, cast
 
 import aiohttp
 
@@ -68,6 +69,8 @@ class LlamaEngine:
                 [sys.executable, "-P", "-m", f"{__package__}.host", *self._arguments],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
+                # On a busy machine, threads that spin for long while they wait make it several times slower.
+                env={"GOMP_SPINCOUNT": "5000", **os.environ},
                 start_new_session=True,
                 creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
             )
@@ -90,7 +93,7 @@ class LlamaEngine:
             text = (await response.json())["prompt"] + prompt.start
         request: dict[str, Any] = {"prompt": text, "n_predict": prompt.max_tokens, "temperature": 0, "stream": True}
         if prompt.schema is not None:
-            request["json_schema"] = prompt.schema
+            request["json_schema"] = _closed(prompt.schema)
         async with self._post("/completion", request | {"stop": list(prompt.stop)}) as response:
             read = 0
             async for line in response.content:
@@ -150,6 +153,16 @@ class LlamaEngine:
             raise TurnError(
                 "model_error", "The embedded model stopped. Send the message again to restart it."
             ) from error
+
+
+def _closed(schema: Any) -> Any:
+    """Forbid fields that a schema does not list, or a small model goes on adding them until it is cut off."""
+    if isinstance(schema, list):
+        return [_closed(item) for item in cast(list[Any], schema)]
+    if not isinstance(schema, dict):
+        return schema
+    inner = {key: _closed(value) for key, value in cast(dict[str, Any], schema).items()}
+    return {"additionalProperties": False} | inner if inner.get("type") == "object" and "properties" in inner else inner
 
 
 def _plain(text: str) -> str:

@@ -134,12 +134,20 @@ class Evidence:
         times = {_minutes(*(parts[:3] if parts[0] else parts[3:])) for parts in clock}
         return not found[2] or int(found[2]) * 60 + int(found[3]) in times
 
+    @cached_property
+    def names(self) -> list[str]:
+        """The proper names in the latest message, which code must not pass over."""
+        found = re.findall(r"(?<=[a-z,] )[A-Z][a-z]+(?: [A-Z][a-z]+)+", self.said.rpartition("\n")[2])
+        return [name for name in found if not names_a_time(name) and not stems_of(name) <= stems_of(self.instructions)]
+
     def _code_has_source(self, code: str) -> bool:
         """Code is composed by nature. What it filters by is not: its quoted words and its larger numbers."""
         known = f"{self.text} {self.instructions} {self.today.year - 1} {self.today.year} 100 1000"
         quoted = " ".join(re.sub(r"%\w\b|\d+", " ", text) for text in re.findall(r"'([^']*)'", code))
         modifiers = stems_of("now start day month year weekday localtime")
         figures = {number for number in numbers_of(code.replace(",", " ")) if number > 31}
+        if any(not stems_of(name) & stems_of(code) for name in self.names):
+            return False
         if re.search(r"\b20\d\d\b|'now'", code) and not names_a_time(self.text):
             return False
         return bool(code.strip()) and stems_of(quoted) <= stems_of(known) | modifiers and figures <= numbers_of(known)

@@ -14,6 +14,7 @@ from typing import Any
 
 import xllamacpp
 
+from ...errors import ConfigError
 from .weights import obtain
 
 CONTEXT_TOKENS = 4096
@@ -32,7 +33,10 @@ def _serve(model: Path, threads: int, key: str) -> Any:
     # Keeps each specialist's prompt, already read, while another's is in use.
     params.cache_ram_mib = 1024
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads or _cores()
-    return llama.Server(params)
+    try:
+        return llama.Server(params)
+    except RuntimeError:
+        raise ConfigError(f"llama.cpp could not load {model}: it is damaged, too new or too large") from None
 
 
 def _cores() -> int:

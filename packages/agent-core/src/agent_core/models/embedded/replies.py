@@ -18,6 +18,7 @@ _DEED = re.compile(
     r"(?: (?:have|been|just|now|already|also|successfully))* (\w{2,}ed|sent|reset|set|made|done|paid|put)\b"
     r"|\b(?:I['\u2019]ll|I will|let me) (?!know|be\b|do my|try|help)(\w+)"
 )
+_READING = {stem(word) for word in ("received", "recorded", "listed", "based", "priced", "located", "ranked")}
 _COURTESIES = {
     r"\b(bye|goodbye|see you|good night)\b": "Goodbye!",
     r"\b(thanks?|thx|cheers)\b": "You're welcome!",
@@ -97,7 +98,7 @@ def _needs_wording(use: Use, tool: Signature | None) -> bool:
 async def _vetted(model: Model, prompt: Prompt, result: str, known: str, otherwise: str) -> AsyncGenerator[str]:
     """Stream whole sentences, up to the first with a figure or a deed that has no source."""
     figures = {round(number, digits) for number in numbers_of(f"{result} {known}") for digits in (0, 1, 2, 9)}
-    deeds = {stem(word) for word in words_of(result)}
+    deeds = {stem(word) for word in words_of(result)} | _READING
 
     def is_sound(sentence: str) -> bool:
         claimed = {stem((past or future).lower()) for past, future in _DEED.findall(sentence)}

@@ -12,8 +12,9 @@ Kind = Literal["search", "code", "choice", "date", "number", "flag", "prose", "e
 
 _QUOTED = re.compile(r'["“]([^"”\n]+ [^"”\n]+)["”]')
 _LANGUAGE = re.compile(r"\b(SQL|SQLite|GraphQL|KQL|SPARQL|Cypher)\b")
-_PROSE = {"description", "problem", "summary", "title", "subject", "details", "reason", "note", "notes", "issue"}
-_PROSE |= {"message", "body", "text", "comment", "purpose", "content"}
+_PROSE = re.compile(
+    "description|problem|summary|title|subject|details|reason|notes?|issue|message|body|text|comment|purpose|content"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,7 +49,7 @@ class Parameter:
         timed = self.schema.get("format") == "date-time" or "HH" in self.description
         if not timed and (self.schema.get("format") == "date" or last == "date" or "YYYY-MM-DD" in self.description):
             return "date"
-        return "prose" if last in _PROSE else "exact"
+        return "prose" if _PROSE.fullmatch(last) else "exact"
 
     def __str__(self) -> str:
         """Word it for a question to the user."""
@@ -73,7 +74,7 @@ class Signature:
             for parameter in parameters:
                 if parameter.name in ("query", "statement"):
                     parameter.schema["description"] = f"{parameter.description} ({language[0]})".strip()
-        summary = re.split(r"(?<=[.!?]) ", description)[0][:200]
+        summary = re.split(r"(?<=[.!?]) |: (?=[\"“])", description)[0][:200]
         return cls(name=tool.name, summary=summary, examples=tuple(_QUOTED.findall(description)), parameters=parameters)
 
     @property
@@ -88,10 +89,9 @@ class Signature:
 
 
 def parameters_of(schema: dict[str, Any]) -> tuple[Parameter, ...]:
-    return tuple(
-        Parameter(name=name, schema=inner, required=name in schema.get("required", ()))
-        for name, inner in schema.get("properties", {}).items()
-    )
+    properties, required = schema.get("properties", {}), schema.get("required", ())
+    names = [name for name in dict.fromkeys([*required, *properties]) if name in properties]
+    return tuple(Parameter(name=name, schema=properties[name], required=name in required) for name in names)
 
 
 def _inline(schema: Any, definitions: dict[str, Any], depth: int = 0) -> dict[str, Any]:

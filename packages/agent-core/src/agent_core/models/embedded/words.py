@@ -18,8 +18,8 @@ _EMPTY = _set("""
     hi hello hey hiya howdy morning afternoon evening night good great fine nice cool perfect awesome ok okay sure yep
     thanks thank thx cheers lot very all bye goodbye see later sorry
 """)
-_UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen "
-_UNITS += "seventeen eighteen nineteen"
+_UNITS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+    seventeen eighteen nineteen"""
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
 _SMALL = {word: n for n, word in enumerate(_UNITS.split())} | {
     word: 20 + 10 * n for n, word in enumerate(_TENS.split())
