@@ -10,6 +10,17 @@ from .database import LIMITS, chosen_file, query, schema
 from .reader import Result
 
 MAX_PADDING = 24
+# A small model seldom joins tables unless it has seen that done.
+SAMPLE_QUERIES = """
+-- Who is our best customer?
+SELECT c.name, SUM(o.revenue) AS total FROM orders o JOIN customers c ON c.id = o.customer_id
+GROUP BY c.name ORDER BY total DESC LIMIT 1;
+-- How many units did each category sell?
+SELECT p.category, SUM(o.quantity) AS units FROM orders o JOIN products p ON p.id = o.product_id GROUP BY p.category;
+-- How many orders has Cobalt Studio placed?
+SELECT COUNT(*) FROM orders o JOIN customers c ON c.id = o.customer_id WHERE c.name = 'Cobalt Studio';
+-- What was the revenue in May?
+SELECT SUM(revenue) FROM orders WHERE order_date LIKE '2026-05%';"""
 
 
 async def describe_database() -> str:
@@ -19,7 +30,8 @@ async def describe_database() -> str:
     except ToolError as error:
         return f"The database cannot be read. Tell the user: {error}"
     source = "The database" if path else "The database, a made-up sample for January to June 2026"
-    return f"{source}:\n{tables}\nToday is {datetime.now().astimezone():%Y-%m-%d}."
+    examples = "" if path else SAMPLE_QUERIES
+    return f"{source}:\n{tables}\nToday is {datetime.now().astimezone():%Y-%m-%d}.{examples}"
 
 
 def run_sql(sql: Annotated[str, "One SQLite SELECT statement"]) -> str:

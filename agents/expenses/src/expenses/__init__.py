@@ -11,8 +11,9 @@ config = AgentConfig(
     instructions=(
         "You handle the user's work expenses. Take every figure from a tool. Submit a claim only when the user "
         "wants one, and ask for the amount if it is missing. Amounts are US dollars: for another currency, ask what "
-        "it cost in dollars. Travel covers fares, taxis, parking and hotels; training covers courses, books and "
-        "conferences. A submitted claim is not yet paid."
+        "it cost in dollars. Travel covers flights, trains, taxis, fuel, parking and hotels; meals covers food and "
+        "coffee; equipment covers computers, monitors, keyboards, headsets and furniture; training covers courses, "
+        "books and conferences; supplies covers paper, pens and notebooks. A submitted claim is not yet paid."
     ),
     examples=[
         "how much is left in my travel budget?",

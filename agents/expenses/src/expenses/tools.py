@@ -20,7 +20,7 @@ class Claim(TypedDict):
 
 
 async def check_budget(category: Literal["all", Category] = "all", year: int | None = None, *, memory: Memory) -> str:
-    """Show the user's yearly budget, how much is spent and how much is left."""
+    """Show the user's yearly budget, how much is spent and how much is left: "how much can I still spend?"."""
     year = year or today().year
     claims: list[Claim] = await memory.get(f"claims:{year}", [])
     return "\n".join(
@@ -32,7 +32,7 @@ async def check_budget(category: Literal["all", Category] = "all", year: int | N
 
 
 async def list_claims(category: Literal["all", Category] = "all", *, memory: Memory) -> str:
-    """List the expense claims that the user has already submitted."""
+    """List the claims that the user has already submitted: "was my hotel claim filed?", "see my past expenses"."""
     years: dict[str, list[Claim]] = await memory.items("claims:")
     claims = [claim for year in years.values() for claim in year if category in ("all", claim["category"])]
     claims.sort(key=lambda claim: claim["day"], reverse=True)
@@ -52,7 +52,7 @@ async def submit_claim(
     memory: Memory,
     call: ToolCall,
 ) -> str:
-    """Submit a new expense claim, to pay the user back for something they bought."""
+    """Submit a new expense claim, to pay the user back for a purchase: "I paid $25 for a cab", "add an expense"."""
     description = " ".join(description.split())
     if not 0 < len(description) <= MAX_DESCRIPTION_LENGTH:
         raise ToolError(f"Say what was bought, in 1 to {MAX_DESCRIPTION_LENGTH} characters.")

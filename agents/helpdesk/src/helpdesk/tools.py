@@ -22,7 +22,7 @@ class Ticket(TypedDict):
 async def open_ticket(
     problem: Annotated[str, "What is wrong, in the user's words"], priority: Priority = "normal", *, memory: Memory
 ) -> str:
-    """Open a new IT support ticket, when the user asks for one."""
+    """Open a new IT support ticket, when the user asks for one: "raise a ticket", "report this fault to IT"."""
     problem = problem.strip()
     if not 0 < len(problem) <= MAX_PROBLEM_LENGTH:
         raise ToolError(f"Describe the problem in 1 to {MAX_PROBLEM_LENGTH:,} characters. No ticket was opened.")
@@ -34,7 +34,7 @@ async def open_ticket(
 
 
 async def list_tickets(memory: Memory) -> str:
-    """List the user's existing tickets."""
+    """List the user's existing tickets: "which tickets are open?", "see all my support cases"."""
     tickets: list[Ticket] = list((await memory.items("ticket:")).values())
     tickets.sort(key=lambda ticket: ticket["number"], reverse=True)
     lines = [f"{_heading(ticket)}: {_summary(ticket)}" for ticket in tickets[:MAX_LISTED]]
@@ -44,7 +44,7 @@ async def list_tickets(memory: Memory) -> str:
 
 
 async def show_ticket(number: int, memory: Memory) -> str:
-    """Show one existing ticket by its number."""
+    """Show one existing ticket by its number: "status of ticket 7"."""
     ticket: Ticket | None = await memory.get(f"ticket:{number}")
     if ticket is None:
         raise ToolError(f"You have no ticket {number}. List your tickets to see their numbers.")
