@@ -5,11 +5,9 @@ import subprocess
 import sys
 import threading
 
-import uvicorn
-
 from agent_core import AgentRegistry, Runtime
 from agent_core.doors.app import create_app
-from agent_core.doors.server import configure, listen, url_of
+from agent_core.doors.server import Server, listen, url_of
 from agent_core.settings import FOREIGN_VARIABLES, PREFIX
 from tests.cast.packages import cast_environment
 
@@ -97,10 +95,9 @@ class ServerThread:
         self.loop, self._stop = asyncio.get_running_loop(), asyncio.Event()
         try:
             async with Runtime(self.settings, registry=AgentRegistry(self._configs)) as self.runtime:
-                config = configure(create_app(runtime=self.runtime, routes=self._routes), self.settings)
-                config.load()
-                server = uvicorn.Server(config)
-                server.lifespan = config.lifespan_class(config)
+                server = Server(create_app(runtime=self.runtime, routes=self._routes))
+                server.config.load()
+                server.lifespan = server.config.lifespan_class(server.config)
                 await server.startup([self._listener])
                 self._ready.set()
                 await self._stop.wait()

@@ -11,6 +11,7 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.routing import BaseRoute, Router
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from .. import telemetry
 from ..errors import ConfigError
 from ..runtime.turns import Runtime
 from ..settings import Settings
@@ -25,22 +26,17 @@ from .wing import Wing
 
 def create_app(
     settings: Settings | None = None, *, runtime: Runtime | None = None, routes: Sequence[BaseRoute] = ()
-) -> ASGIApp:
-    """Make the server's app. Its lifespan opens and closes a runtime, unless it is given one.
+) -> "App":
+    """Make the server's app. Its lifespan opens and closes a runtime and its telemetry, unless it is given a runtime.
 
     `routes` are served beside those that the settings name, behind the same authentication and limits.
     """
     settings = settings or (runtime.settings if runtime else Settings.load())
     check_deployment(settings)
-    app = _App(settings, runtime, [*routes, *_named_routes(settings)])
-    if origins := allowed_origins(settings):
-        return CORSMiddleware(
-            app, allow_origins=origins, allow_methods=["*"], allow_headers=["*"], expose_headers=["*"]
-        )
-    return app
+    return App(settings, runtime, [*routes, *_named_routes(settings)])
 
 
-class _App:
+class App:
     def __init__(self, settings: Settings, runtime: Runtime | None, routes: Sequence[BaseRoute]) -> None:
         self._settings = settings
         self._runtime = runtime
@@ -50,7 +46,8 @@ class _App:
             *(import_module(f"{__package__}.{name}").door for name in dict.fromkeys(settings.doors)),
             Door(open_routes=lambda _: nullcontext(routes), paths=()),
         ]
-        self._gate: Gate | None = None
+        self._service: Service | None = None
+        self._gate: ASGIApp | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # With an app in the scope, Starlette's router raises its 404 and 405, which a door can then word.
@@ -64,17 +61,27 @@ class _App:
         else:
             raise RuntimeError("The app has not started. Its host must run the ASGI lifespan.")
 
+    async def drain(self) -> None:
+        """Take no more turns, and let those that are running end. The end of the lifespan does this too."""
+        if self._service:
+            await self._service.drain()
+
     @asynccontextmanager
     async def _live(self, _: object) -> AsyncGenerator[None]:
         async with AsyncExitStack() as stack:
-            service = Service(self._runtime or await stack.enter_async_context(Runtime(self._settings)), self._settings)
+            if self._runtime is None:
+                stack.enter_context(telemetry.configure(self._settings))
+            runtime = self._runtime or await stack.enter_async_context(Runtime(self._settings))
+            self._service = service = Service(runtime, self._settings)
             wings = [Wing(door, service) for door in self._doors]
             for wing in wings:
                 stack.push_async_callback(wing.close)
                 if callable(wing.door.open_routes):
                     await wing.router()
-            stack.push_async_callback(service.drain, self._settings.drain_seconds)
+            stack.push_async_callback(service.drain)
             self._gate = Gate(service, self._callers, wings)
+            if origins := allowed_origins(self._settings):
+                self._gate = CORSMiddleware(self._gate, origins, ["*"], ["*"], expose_headers=["*"])
             yield
 
 

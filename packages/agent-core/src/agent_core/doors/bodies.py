@@ -45,4 +45,4 @@ class EventStream(Response):
                     await send({"type": "http.response.body", "body": body, "more_body": True})
             finally:
                 pulse.cancel()
-        await send({"type": "http.response.body"})
+        await send({"type": "http.response.body", "body": b""})

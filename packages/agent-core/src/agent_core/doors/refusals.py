@@ -1,7 +1,5 @@
 """Why a request is not served, and the HTTP status that goes with it."""
 
-from typing import Self
-
 from starlette.responses import Response
 
 from ..errors import AgentCoreError
@@ -9,15 +7,15 @@ from ..events import Error
 from .bodies import json_response
 
 _STATUSES = {
-    400: "bad_request input_too_long context_too_long content_filtered too_many_turns conversation_too_long",
+    400: "bad_request input_too_long context_too_long content_filtered too_many_turns blocked",
     401: "unauthorized",
     403: "forbidden",
     404: "not_found",
     405: "method_not_allowed",
     409: "busy already_decided approval_closed outcome_unknown cancelled",
     413: "body_too_large",
-    429: "rate_limited too_many_requests",
-    502: "model_error model_auth model_unreachable model_not_found empty_response",
+    429: "rate_limited too_many_requests over_budget",
+    502: "model_error model_auth model_unreachable model_not_found empty_response invalid_output",
     503: "store_error unavailable",
     504: "timeout",
 }
@@ -34,11 +32,11 @@ class Refusal(AgentCoreError):
         self.status = status or _STATUS_OF.get(code, 500)
         self.retry_after = retry_after
 
-    @classmethod
-    def of(cls, error: AgentCoreError | Error) -> "Self | Refusal":
+    @staticmethod
+    def of(error: AgentCoreError | Error) -> "Refusal":
         if isinstance(error, Refusal):
             return error
-        return cls(error.code, error.message if isinstance(error, Error) else str(error))
+        return Refusal(error.code, error.message if isinstance(error, Error) else str(error))
 
 
 def plain_refusal(refusal: Refusal) -> Response:

@@ -1,16 +1,18 @@
 """Listens, and serves the app until the process is told to stop."""
 
 import asyncio
+import gc
+import signal
 import socket
 from collections.abc import Callable
 
 import uvicorn
-from starlette.types import ASGIApp
 
+from .. import telemetry
 from ..errors import ConfigError
 from ..runtime.turns import Runtime
 from ..settings import Settings
-from .app import create_app
+from .app import App, create_app
 from .exposure import check_deployment, listening_host
 
 
@@ -18,29 +20,49 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
     """Serve on the settings' address, and tell `announce` its URL once requests can be sent."""
     check_deployment(settings)
 
-    async def main() -> None:
+    async def main(listener: socket.socket) -> None:
         async with Runtime(settings) as runtime:
-            server = uvicorn.Server(configure(create_app(runtime=runtime), settings))
-            with listen(settings) as listener:
-                announce(url_of(listener))
-                await server.serve([listener])
+            server = Server(create_app(runtime=runtime))
+            # uvicorn raises a signal again once it has stopped. That must not end the process before the store closes.
+            for stop in (signal.SIGINT, signal.SIGTERM):
+                signal.signal(stop, server.handle_exit)
+            # What start-up loaded stays for good. Walking it would stall the loop in every full collection.
+            gc.freeze()
+            announce(url_of(listener))
+            await server.serve([listener])
 
-    with asyncio.Runner(loop_factory=uvicorn.Config("").get_loop_factory()) as runner:
-        runner.run(main())
+    fastest_loop = uvicorn.Config("", log_config=None).get_loop_factory()
+    with (
+        listen(settings) as listener,
+        telemetry.configure(settings),
+        asyncio.Runner(loop_factory=fastest_loop) as runner,
+    ):
+        runner.run(main(listener))
 
 
-def configure(app: ASGIApp, settings: Settings) -> uvicorn.Config:
-    return uvicorn.Config(
-        app,
-        lifespan="on",
-        ws="none",
-        log_config=None,
-        access_log=False,
-        server_header=False,
-        # Longer than clients and load balancers keep an idle connection, so that it is never closed under them.
-        timeout_keep_alive=620,
-        timeout_graceful_shutdown=round(settings.drain_seconds),
-    )
+class Server(uvicorn.Server):
+    def __init__(self, app: App) -> None:
+        config = uvicorn.Config(
+            app,
+            lifespan="on",
+            ws="none",
+            log_config=None,
+            access_log=False,
+            server_header=False,
+            # Longer than clients and load balancers keep an idle connection, so that it is never closed under them.
+            timeout_keep_alive=620,
+            timeout_graceful_shutdown=2,
+        )
+        super().__init__(config)
+        self._app = app
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Wait for turns rather than connections: some turns have none, and some streams never end."""
+        draining = asyncio.create_task(self._app.drain())
+        # A second Ctrl+C sets `force_exit`.
+        while not (draining.done() or self.force_exit):
+            await asyncio.wait([draining], timeout=0.1)
+        await super().shutdown(sockets)
 
 
 def listen(settings: Settings) -> socket.socket:

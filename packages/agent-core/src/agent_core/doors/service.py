@@ -1,6 +1,7 @@
 """What the doors share: the runtime, and the limits on turns."""
 
 import asyncio
+import time
 from collections import Counter
 from collections.abc import AsyncGenerator, Coroutine
 from contextlib import aclosing
@@ -32,11 +33,16 @@ class Service:
         """The specialist that gets every turn, where the settings name only one."""
         self._in_flight = Counter[str]()
         self._total = 0
+        self._stop_by: float | None = None
         self._tasks: set[asyncio.Task[Any]] = set()
 
     @staticmethod
     def of(request: HTTPConnection) -> "Service":
         return request.scope["agent_core.service"]
+
+    @property
+    def draining(self) -> bool:
+        return self._stop_by is not None
 
     def url(self, request: HTTPConnection) -> str:
         """Say where callers reach this server, with no slash at the end."""
@@ -45,6 +51,8 @@ class Service:
     def check(self, turn: Turn) -> None:
         """Raise the `Refusal` that running this turn would begin with. It reads nothing, and reserves nothing."""
         registry, settings = self.runtime.registry, self.settings
+        if self.draining:
+            raise Refusal("unavailable", "The server is stopping. Send this again.", retry_after=1)
         if turn.agent is not None and turn.agent not in registry:
             hint = did_you_mean(turn.agent[:100], registry.names)
             raise Refusal("not_found", f"There is no specialist named {turn.agent[:100]!r}.{hint}")
@@ -95,10 +103,10 @@ class Service:
         task.add_done_callback(self._tasks.discard)
         return task
 
-    async def drain(self, seconds: float) -> None:
-        """Give running turns and spawned work this long to end, then cancel the work."""
-        deadline = asyncio.get_running_loop().time() + seconds
-        while (self._total or self._tasks) and asyncio.get_running_loop().time() < deadline:
+    async def drain(self) -> None:
+        """Take no more turns, give those that run and spawned work `drain_seconds` to end, then cancel the work."""
+        self._stop_by = self._stop_by or time.monotonic() + self.settings.drain_seconds
+        while (self._total or self._tasks) and time.monotonic() < self._stop_by:
             await asyncio.sleep(0.02)
         for task in self._tasks:
             task.cancel()

@@ -28,6 +28,8 @@ class ServingSettings(Group):
     """The address to listen on. Default: 127.0.0.1, and 0.0.0.0 on Foundry."""
     port: Annotated[int, Named("AGENTCORE_PORT PORT")] = Field(default=8088, ge=0, le=65535)
     """The port to listen on. With 0, a free one."""
+    foundry_session_id: Annotated[str | None, Named("FOUNDRY_AGENT_SESSION_ID")] = None
+    """Set by Foundry inside a hosted agent. A client that sends it back reaches the same sandbox."""
     doors: Annotated[tuple[DoorName, ...], BeforeValidator(_words)] = ("responses", "chat", "a2a", "mcp", "web")
     """Which doors are served."""
     routes: CommaList = ()

@@ -1,7 +1,11 @@
-"""The Chat Completions door."""
-
-from contextlib import nullcontext
+"""The Chat Completions door. The client keeps the transcript, so nothing is stored and no approval can be asked."""
 
 from ..door import Door
+from ..openai_api import refuse
+from .endpoints import open_routes
 
-door = Door(open_routes=lambda _: nullcontext([]), paths=())
+door = Door(
+    open_routes=open_routes,
+    paths=tuple(root + path for root in ("", "/v1") for path in ("/chat/completions", "/models", "/models/{name}")),
+    refuse=refuse,
+)
