@@ -20,7 +20,8 @@ class ChatWire:
         require(body.get("messages"), "'messages' is empty.")
         require(body.get("stream") or "stream_options" not in body, "'stream_options' needs 'stream'.")
         require(body.get("tools") or "parallel_tool_calls" not in body, "'parallel_tool_calls' needs 'tools'.")
-        if output := body.get("response_format", {}).get("json_schema"):
+        asked: Any = body.get("response_format") or {}
+        if output := asked.get("json_schema"):
             wire.check_schema(output["name"], output["schema"], strict=bool(output.get("strict")))
         items = [_read_message(message) for message in body["messages"]]
         wire.check_pairs(items, adjacent=True)

@@ -1,0 +1,21 @@
+"""agent-core with default settings. Its specialists are installed packages, found by their entry points."""
+
+from contextlib import asynccontextmanager
+
+from agent_core import Caller, Runtime, Settings, Turn
+from agent_core.events import Done
+from agent_core.telemetry import configure
+
+
+@asynccontextmanager
+async def start(plan):
+    settings = Settings.load()
+    with configure(settings):
+        async with Runtime(settings) as runtime:
+
+            async def say(conversation, text, stream):
+                turn = Turn(caller=Caller("user"), conversation=conversation, text=text, stream=stream)
+                events = [event async for event in runtime.run(turn)]
+                return events[-1].text if isinstance(events[-1], Done) else events[-1].message
+
+            yield say
