@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from .models.clients import create_client
     from .registry import AgentRegistry
     from .runtime.turns import Runtime
+    from .services import McpServer, RemoteAgent
     from .settings import Settings, variable
     from .stores.memory import Memory
     from .turn import Caller, ToolCall, Turn
@@ -23,7 +24,9 @@ _HOMES = {
     "AgentRegistry": ".registry",
     "Blocked": ".errors",
     "Caller": ".turn",
+    "McpServer": ".services",
     "Memory": ".stores.memory",
+    "RemoteAgent": ".services",
     "Runtime": ".runtime.turns",
     "Settings": ".settings",
     "ToolCall": ".turn",
@@ -44,7 +47,9 @@ __all__ = [
     "AgentRegistry",
     "Blocked",
     "Caller",
+    "McpServer",
     "Memory",
+    "RemoteAgent",
     "Runtime",
     "Settings",
     "ToolCall",

@@ -6,9 +6,19 @@ from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 import yaml
-from pydantic import BaseModel, ConfigDict, Field, ImportString, StringConstraints, ValidationError, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    ImportString,
+    StringConstraints,
+    ValidationError,
+    field_validator,
+    model_validator,
+)
 
 from .errors import ConfigError
+from .services import RemoteAgent, Service, declared_tool
 from .settings import describe_invalid
 
 TRIAGE = "triage"
@@ -37,7 +47,10 @@ class AgentConfig(BaseModel):
     examples: Sequence[Words] = ()
     """Messages that should come here, as users would type them. About 20 serve well."""
     tools: Sequence[Any] = ()
-    """Functions, framework tools, or names of either in the package's `tools` module."""
+    """Functions, framework tools, names of either in the package's `tools` module, `mcp:<name>:<url>`, an `McpServer`
+    or a `RemoteAgent`."""
+    remote: RemoteAgent | None = None
+    """An agent elsewhere that answers in place of a model. Its name defaults to the specialist's."""
     middleware: Sequence[Any] = ()
     """Agent, chat or function middleware. It runs inside the platform's own."""
     context: Sequence[Any] = ()
@@ -66,6 +79,34 @@ class AgentConfig(BaseModel):
         if not re.fullmatch(r"[a-z0-9_-]{1,53}", name):
             raise ValueError("a name is up to 53 lowercase letters, digits, '-' or '_'")
         return name
+
+    @field_validator("tools")
+    @classmethod
+    def _read_services(cls, tools: Sequence[Any]) -> Sequence[Any]:
+        return [declared_tool(listed) for listed in tools]
+
+    @field_validator("remote", mode="before")
+    @classmethod
+    def _read_remote(cls, remote: Any) -> Any:
+        return {"url": remote} if isinstance(remote, str) else remote
+
+    @model_validator(mode="after")
+    def _check_remote(self) -> Self:
+        for name in ("instructions", "tools", "context", "model", "file_search_enabled", "max_output_tokens"):
+            if self.remote and getattr(self, name):
+                raise ValueError(f"a remote specialist has no model here, so `{name}` would do nothing. Remove it")
+        return self
+
+    @property
+    def services(self) -> list[Service]:
+        """Its MCP servers and remote agents as they are written, with any `${NAME}` still in them."""
+        remote = self.remote and self.remote.model_copy(update={"name": self.remote.name or self.name})
+        return [item for item in (*self.tools, remote) if isinstance(item, Service)]
+
+    @property
+    def variables(self) -> list[str]:
+        """Name the variables that its services need."""
+        return list(dict.fromkeys(name for service in self.services for name in service.variables))
 
     @classmethod
     def from_yaml(cls, path: str | Path) -> Self:

@@ -1,12 +1,15 @@
 """Makes the framework's agents out of specialists."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
+from functools import partial
 from typing import Any
 
 from agent_framework import Agent, ContextProvider, SupportsChatGetResponse
 
 from .config import AgentConfig
+from .errors import ConfigError
 from .middleware.agent_runs import AgentRuns, LogHistory
 from .middleware.context import InnerMiddleware, Instructions
 from .middleware.guard import InputGuard
@@ -19,11 +22,18 @@ from .middleware.tiers import AutoTier
 from .middleware.tool_calls import ToolCalls, ToolErrors
 from .models.clients import create_client
 from .registry import AgentRegistry
+from .remote.agent_tools import AgentTool
+from .remote.links import Links
+from .remote.mcp_tools import McpTools
+from .remote.relay import RelayClient, Relaying
+from .remote.transport import Transport
 from .settings import Settings
 from .specialist import Specialist
 from .tools.binding import bind_tool
 
 ChatClient = SupportsChatGetResponse[Any]
+
+HEALTH_SECONDS = 2
 
 
 def create_agent_from_config(
@@ -32,18 +42,32 @@ def create_agent_from_config(
     """Make a plain framework agent, for use outside a `Runtime`.
 
     It has the specialist's tools, limits and logging. History and approvals are the framework's own, and there is no
-    `Caller` or `Memory`.
+    `Caller` or `Memory`. Leaving `async with agent` closes its MCP connections.
     """
     specialist = config if isinstance(config, Specialist) else Specialist.load(config)
     settings = settings or Settings.load()
     declared = specialist.config
+    if specialist.remote_agents:
+        raise ConfigError(f"Specialist {declared.name!r} uses a remote agent, which only a Runtime can reach.")
     logs = [AgentLog(), FunctionLog(declared.name, settings)]
     return _agent(
         specialist,
         client or create_client(settings),
         settings,
+        Links(settings),
+        kind=_LoneAgent,
         middleware=[ToolErrors(), *logs, InputGuard(declared), *declared.middleware],
     )
+
+
+class _LoneAgent(Agent[Any]):
+    """Owns its connections, where a team's agents share the team's."""
+
+    async def __aexit__(self, *failure: Any) -> None:
+        for provider in self.context_providers:
+            if isinstance(provider, McpTools):
+                await provider.links.close()
+        await super().__aexit__(*failure)
 
 
 class Team:
@@ -56,7 +80,9 @@ class Team:
         self.max_input_length = max((s.config.max_input_length for s in registry), default=100_000)
         """The most that any specialist accepts."""
         self.policy = Policy(settings)
+        self.links = Links(settings)
         self._opened = AsyncExitStack()
+        self._opened.push_async_callback(self.links.close)
         self._alone: dict[str, Agent[Any]] = {}
 
     def agent(self, specialist: Specialist, *, instructions: str = "", steering: Sequence[Any] = ()) -> Agent[Any]:
@@ -75,10 +101,12 @@ class Team:
             *own.chat,
             ModelStream(),
         ]
+        transport = self._transport(specialist)
         return _agent(
             specialist,
-            self.client,
+            RelayClient() if transport else self.client,
             self.settings,
+            self.links,
             instructions=instructions,
             middleware=[
                 AgentLog(),
@@ -90,12 +118,19 @@ class Team:
                 *own.function,
                 ToolPolicy(self.policy),
             ],
-            providers=[LogHistory(), InnerMiddleware(around_model)],
+            providers=[LogHistory(), InnerMiddleware(around_model), *([Relaying(transport)] if transport else [])],
         )
+
+    def _transport(self, specialist: Specialist) -> Callable[[], Transport] | None:
+        """Say how to reach what answers in place of a model, if anything does. It is made on first use."""
+        return partial(self.links.agent, specialist.remote_agents[0]) if specialist.config.remote else None
 
     async def health(self) -> dict[str, str]:
         """Name what is not working, each with its problem."""
-        return {problem.name: str(problem) for problem in self.registry.problems}
+        services = [service for specialist in self.registry for service in specialist.services]
+        found = await asyncio.gather(*(self.links.probe(service, HEALTH_SECONDS) for service in services))
+        down = {service.name: problem for service, problem in zip(services, found, strict=True) if problem}
+        return down | {problem.name: str(problem) for problem in self.registry.problems}
 
     async def close(self) -> None:
         """Release what the agents opened."""
@@ -112,8 +147,10 @@ def _agent(
     specialist: Specialist,
     client: ChatClient,
     settings: Settings,
+    links: Links,
     *,
     middleware: Sequence[Any],
+    kind: type[Agent[Any]] = Agent,
     instructions: str = "",
     providers: Sequence[ContextProvider] = (),
 ) -> Agent[Any]:
@@ -124,10 +161,15 @@ def _agent(
 
         tools.append(bind_tool(search_tool(config.name, specialist.folder / config.knowledge, settings)))
     context = [item if isinstance(item, ContextProvider) else Instructions(item) for item in config.context]
-    options: Any = {"model": settings.deployment(config.model), "max_tokens": config.max_output_tokens, "store": False}
+    if not config.remote:
+        context += [AgentTool(agent, links.agent) for agent in specialist.remote_agents]
+    if specialist.mcp_servers:
+        context.append(McpTools(specialist.mcp_servers, links, [getattr(tool, "name", "") for tool in tools]))
+    model = None if isinstance(client, RelayClient) else settings.deployment(config.model)
+    options: Any = {"model": model, "max_tokens": config.max_output_tokens, "store": False}
     if config.output:
         options["response_format"] = response_format(config.output)
-    return Agent(
+    return kind(
         client,
         "\n\n".join(filter(None, [config.instructions or config.description, instructions])),
         id=config.name,

@@ -12,6 +12,7 @@ from agent_framework import ContextProvider, FunctionTool
 from .config import TRIAGE, AgentConfig, is_routing_tool
 from .errors import ConfigError, did_you_mean
 from .middleware.tiers import ASK_FOR_RICH
+from .services import McpServer, RemoteAgent, Service
 from .tools.binding import bind_tool
 
 FILE_SEARCH = "file_search"
@@ -22,6 +23,8 @@ class Specialist:
     config: AgentConfig
     tools: tuple[Any, ...] = ()
     """Bound function tools, and tools that the model's service runs, as the framework describes them."""
+    services: tuple[Service, ...] = ()
+    """Its MCP servers and remote agents, with their variables filled in."""
     package: str | None = None
     """The distribution that it came from."""
     folder: Path = Path()
@@ -34,6 +37,19 @@ class Specialist:
     @property
     def function_tools(self) -> dict[str, FunctionTool]:
         return {tool.name: tool for tool in self.tools if isinstance(tool, FunctionTool)}
+
+    @property
+    def mcp_servers(self) -> list[McpServer]:
+        return [service for service in self.services if isinstance(service, McpServer)]
+
+    @property
+    def remote_agents(self) -> list[RemoteAgent]:
+        """Those that it calls as tools, or else the one that answers in its place."""
+        return [service for service in self.services if isinstance(service, RemoteAgent)]
+
+    @property
+    def variables(self) -> list[str]:
+        return self.config.variables
 
     @classmethod
     def load(
@@ -48,19 +64,30 @@ class Specialist:
                 f"Specialist {config.name!r} has file search on, but {folder / config.knowledge} is not a folder."
             )
         bound: list[Any] = []
+        services: list[Service] = []
+        for service in config.services:
+            try:
+                services.append(service.resolved())
+            except ConfigError as error:
+                problems.append(f"Specialist {config.name!r}: {error}")
         for listed in config.tools:
             try:
-                bound.append(_bind(config.name, listed, tools))
+                if not isinstance(listed, Service):
+                    bound.append(_bind(config.name, listed, tools))
             except ConfigError as error:
                 problems.append(str(error))
         if not all(callable(item) or isinstance(item, ContextProvider) for item in config.context):
             problems.append(f"Specialist {config.name!r}: `context` takes functions and context providers.")
         if not all(callable(item) or hasattr(item, "process") for item in config.middleware):
             problems.append(f"Specialist {config.name!r}: `middleware` takes agent, chat and function middleware.")
-        problems += _check_names(config, [tool.name for tool in bound if isinstance(tool, FunctionTool)])
+        agents = [item.name for item in config.tools if isinstance(item, RemoteAgent) and item.name]
+        problems += _check_names(config, [*agents, *(tool.name for tool in bound if isinstance(tool, FunctionTool))])
+        names = [service.name for service in config.services]
+        if not all(names) or len(set(names)) < len(names):
+            problems.append(f"Specialist {config.name!r}: give each MCP server and remote agent a name of its own.")
         if problems:
             raise ConfigError("\n".join(problems))
-        return cls(config=config, tools=tuple(bound), package=package, folder=folder)
+        return cls(config=config, tools=tuple(bound), services=tuple(services), package=package, folder=folder)
 
 
 def _bind(specialist: str, listed: Any, tools: object) -> Any:

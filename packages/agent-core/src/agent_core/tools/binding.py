@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 from agent_framework import FunctionTool, tool
 from pydantic import ConfigDict, create_model, validate_call
@@ -22,10 +22,15 @@ def bind_tool(source: FunctionTool | Callable[..., Any]) -> FunctionTool:
         # The framework would pass a dict where the function asks for a model.
         function = validate_call(config=ConfigDict(arbitrary_types_allowed=True))(function)
     bound.func = with_injection(function)
-    # Titles only repeat the names, in every request.
-    for part in (schema, *schema.get("properties", {}).values()):
-        part.pop("title", None)
+    drop_titles(schema)
     return bound
+
+
+def drop_titles(schema: dict[str, Any]) -> None:
+    """Titles only repeat the names, in every request."""
+    for part in (schema, *schema.get("properties", {}).values()):
+        if isinstance(part, dict):
+            cast(dict[str, Any], part).pop("title", None)
 
 
 def _without(declared: FunctionTool, hidden: set[str]) -> FunctionTool:

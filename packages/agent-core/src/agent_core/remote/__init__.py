@@ -1,0 +1,1 @@
+"""What a specialist reaches in other processes: MCP servers and remote agents."""

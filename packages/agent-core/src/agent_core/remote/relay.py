@@ -1,0 +1,117 @@
+"""A chat client with a remote agent where the model would be, so that the specialist is an agent like any other."""
+
+import secrets
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
+from contextlib import aclosing
+from contextvars import ContextVar
+from typing import Any, ClassVar
+
+from agent_framework import (
+    BaseChatClient,
+    ChatMiddlewareLayer,
+    ChatResponse,
+    ChatResponseUpdate,
+    Content,
+    ContextProvider,
+    FunctionInvocationLayer,
+    Message,
+    ResponseStream,
+    SessionContext,
+)
+from agent_framework.observability import ChatTelemetryLayer
+
+from ..config import HANDOFF_PREFIX, TRIAGE
+from ..errors import TurnError
+from ..records import Handoff
+from ..scope import current_run
+from ..scope.transcript import attachments_of
+from .link import Interrupted, Unavailable
+from .thread import Part, Thread
+from .transport import Declined, Transport
+
+_thread: ContextVar[Thread] = ContextVar("thread")
+_HAND_BACK = HANDOFF_PREFIX + TRIAGE
+
+
+class Relaying(ContextProvider):
+    """Goes with a `RelayClient`, and gives it the thread of each run."""
+
+    def __init__(self, transport: Callable[[], Transport]) -> None:
+        super().__init__("relay")
+        self._transport = transport
+
+    async def before_run(self, *, context: SessionContext, **kwargs: Any) -> None:
+        run = current_run.get()
+        _thread.set(thread := Thread(run, run.config.name, self._transport(), as_tool=False))
+        context.extend_tools(self.source_id, await thread.paused_tools())
+
+
+class RelayClient(FunctionInvocationLayer[Any], ChatMiddlewareLayer[Any], ChatTelemetryLayer[Any], BaseChatClient[Any]):
+    OTEL_PROVIDER_NAME: ClassVar[str] = "agent_core.relay"
+
+    def _inner_get_response(
+        self, *, messages: Sequence[Message], stream: bool, options: Mapping[str, Any], **kwargs: Any
+    ) -> Awaitable[ChatResponse] | ResponseStream[ChatResponseUpdate, ChatResponse]:
+        updates = _updates(_thread.get(), messages, options)
+
+        async def whole() -> ChatResponse[Any]:
+            return ChatResponse.from_updates([update async for update in updates])
+
+        return ResponseStream(updates, finalizer=ChatResponse.from_updates) if stream else whole()
+
+
+async def _updates(
+    thread: Thread, messages: Sequence[Message], options: Mapping[str, Any]
+) -> AsyncGenerator[ChatResponseUpdate]:
+    label = thread.transport.label
+    # It was counted on the way in, and is no call to a model.
+    thread.run.scope.usage.model_calls -= 1
+    reply = _after_decision if thread.run.scope.turn.decisions and messages[-1].role == "tool" else _to_message
+    try:
+        async with aclosing(reply(thread, messages)) as parts:
+            async for part in parts:
+                yield ChatResponseUpdate(role="assistant", contents=[_content(part)])
+    except Unavailable as error:
+        raise TurnError("unavailable", f"The {label} is unavailable: {error}") from None
+    except Interrupted as error:
+        raise TurnError("remote_error", f"The {label} may have acted on the message, but {error}") from None
+    except Declined:
+        if not any(getattr(tool, "name", "") == _HAND_BACK for tool in options.get("tools", ())):
+            raise TurnError("remote_error", f"The {label} declined the message.") from None
+        call = Content.from_function_call(secrets.token_hex(8), _HAND_BACK, arguments={"note": "I decline this."})
+        yield ChatResponseUpdate(role="assistant", contents=[call])
+    thread.run.yielded |= thread.is_waiting
+    yield ChatResponseUpdate(role="assistant", contents=[], finish_reason="stop")
+
+
+def _to_message(thread: Thread, messages: Sequence[Message]) -> AsyncGenerator[Part]:
+    scope, name = thread.run.scope, thread.run.config.name
+    last = max(index for index, message in enumerate(messages) if message.role == "user")
+    notes = [
+        f"[Note from {entry.agent}] {entry.note}"
+        for entry in scope.entries[scope.start :]
+        if isinstance(entry, Handoff) and entry.note and entry.to in (name, TRIAGE)
+    ]
+    # History that came with the turn is unknown to the remote context, which is new.
+    earlier = [f"{message.role}: {message.text}" for message in messages[:last] if message.text] if scope.start else []
+    recap = ["[Earlier in this conversation]", "\n".join(earlier), "[The new message]"] if earlier else []
+    return thread.say("\n\n".join([*recap, messages[last].text, *notes]), attachments_of(messages[last].contents))
+
+
+async def _after_decision(thread: Thread, messages: Sequence[Message]) -> AsyncGenerator[Part]:
+    try:
+        parts = await thread.send_rejections()
+    except (Unavailable, Interrupted, Declined, TurnError):
+        # Nothing runs there without our approval, so a rejection holds even if it is not delivered.
+        parts = []
+    parts = parts or thread.answer
+    if not parts and not thread.is_waiting:
+        parts = [str(content.result) for content in messages[-1].contents[-1:]]
+    for part in parts:
+        yield part
+
+
+def _content(part: Part) -> Content:
+    if isinstance(part, str):
+        return Content.from_text(part)
+    return Content.from_uri(part.uri, media_type=part.media_type, name=part.name)
