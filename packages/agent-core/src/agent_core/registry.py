@@ -16,7 +16,8 @@ from pydantic import ValidationError
 
 from .config import AgentConfig
 from .errors import ConfigError, did_you_mean
-from .settings import describe_invalid
+from .faults import Fault, Faults
+from .settings import invalid_fields
 from .specialist import Specialist
 
 GROUP = "agent_core.agents"
@@ -30,11 +31,33 @@ class Problem:
     """Its entry point's name."""
     package: str | None
     file: str | None
+    line: int | None
     message: str
 
     def __str__(self) -> str:
         source = f" (package {self.package})" if self.package else ""
         return f"Specialist {self.name!r}{source} was set aside: {self.message}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Declaration:
+    """What an entry point exports, whether or not it can serve."""
+
+    point: EntryPoint
+    module: ModuleType
+    config: AgentConfig
+    tools: object
+
+    @property
+    def package(self) -> str | None:
+        return _package_of(self.point)
+
+    @property
+    def folder(self) -> Path:
+        return Path(self.module.__file__ or "").parent
+
+    def load(self) -> Specialist:
+        return Specialist.load(self.config, tools=self.tools, package=self.package, folder=self.folder)
 
 
 class AgentRegistry:
@@ -44,6 +67,7 @@ class AgentRegistry:
         """Register these alone. A bad one raises `ConfigError`; `discover` sets it aside instead."""
         self._specialists: dict[str, Specialist] = {}
         self.problems: list[Problem] = []
+        self.declarations: list[Declaration] = []
         for given in specialists:
             self._add(given if isinstance(given, Specialist) else Specialist.load(given))
 
@@ -61,7 +85,8 @@ class AgentRegistry:
         with redirect_stdout(sys.stderr):
             for point in sorted(chosen, key=lambda point: (point.name, _package_of(point) or "")):
                 try:
-                    loaded.append((point, _load(point)))
+                    registry.declarations.append(declared := _import(point))
+                    loaded.append((point, declared.load()))
                 except (Exception, SystemExit) as error:
                     registry._set_aside(point, error)
         # Of two that claim a name, the one whose entry point has that name keeps it.
@@ -97,17 +122,35 @@ class AgentRegistry:
         self._specialists[specialist.name] = specialist
 
     def _set_aside(self, point: EntryPoint, error: BaseException) -> None:
-        if isinstance(error, ConfigError):
-            messages = str(error).splitlines() if error.__cause__ is None else [str(error)]
-        elif isinstance(error, ValidationError) and error.title == AgentConfig.__name__:
-            messages = [f"Its AgentConfig is wrong: {describe_invalid(error, AgentConfig.model_fields)}"]
-        else:
-            messages = [f"Importing {point.module} raised {type(error).__name__}: {error}"]
-        package, file = _package_of(point), _file_of(point, error)
-        self.problems += [Problem(name=point.name, package=package, file=file, message=text) for text in messages]
+        file, line = _place_of(point, error)
+        faults = error.faults if isinstance(error, Faults) else [Fault(text) for text in _explain(point, error)]
+        self.problems += [
+            Problem(
+                name=point.name,
+                package=_package_of(point),
+                file=str(fault.file) if fault.file else file,
+                line=fault.line if fault.file else line,
+                message=fault.message,
+            )
+            for fault in faults
+        ]
 
 
-def _load(point: EntryPoint) -> Specialist:
+def _explain(point: EntryPoint, error: BaseException) -> list[str]:
+    if isinstance(error, ConfigError):
+        return str(error).splitlines() if error.__cause__ is None else [str(error)]
+    if isinstance(error, ValidationError):
+        fields = AgentConfig.model_fields if error.title == AgentConfig.__name__ else ()
+        return [f"Its {error.title} is wrong: {sentence}" for _, sentence in invalid_fields(error, fields)]
+    advice = f'Run `python -c "import {point.module}"` for the traceback.'
+    if isinstance(error, ModuleNotFoundError):
+        own = f"{point.module}.".startswith(f"{error.name}.")
+        advice = "Correct the entry point in" if own else "Correct the import, or add its package to"
+        advice += " the specialist's pyproject.toml, and run `uv sync`."
+    return [f"Importing {point.module} raised {type(error).__name__}: {str(error).rstrip('.')}. {advice}"]
+
+
+def _import(point: EntryPoint) -> Declaration:
     module = import_module(point.module)
     config = getattr(module, point.attr or "config", None)
     if isinstance(config, ModuleType):
@@ -117,21 +160,21 @@ def _load(point: EntryPoint) -> Specialist:
     tools = getattr(module, "tools", None)
     if tools is None and hasattr(module, "__path__") and find_spec(f"{point.module}.tools"):
         tools = import_module(f"{point.module}.tools")
-    return Specialist.load(config, tools=tools, package=_package_of(point), folder=Path(module.__file__ or "").parent)
+    return Declaration(point=point, module=module, config=config, tools=tools)
 
 
 def _package_of(point: EntryPoint) -> str | None:
     return point.dist.name if point.dist else None
 
 
-def _file_of(point: EntryPoint, error: BaseException) -> str | None:
+def _place_of(point: EntryPoint, error: BaseException) -> tuple[str | None, int | None]:
     """Find the last line of the specialist's own code that the error passed through."""
     if isinstance(error, SyntaxError):
-        return f"{error.filename}:{error.lineno}"
+        return error.filename, error.lineno
     root = point.module.partition(".")[0]
     own = [
-        f"{frame.f_code.co_filename}:{line}"
+        (frame.f_code.co_filename, line)
         for frame, line in traceback.walk_tb(error.__traceback__)
         if frame.f_globals.get("__name__", "").partition(".")[0] == root
     ]
-    return own[-1] if own else getattr(sys.modules.get(point.module), "__file__", None)
+    return own[-1] if own else (getattr(sys.modules.get(point.module), "__file__", None), None)

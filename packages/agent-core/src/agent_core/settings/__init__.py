@@ -7,7 +7,7 @@ import os
 import pkgutil
 import sys
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -90,21 +90,28 @@ def variable(name: str, default: str | None = None) -> str | None:
     return os.environ.get(name) or _read_dotenv(find_project()).get(name.upper()) or default
 
 
+def variable_names(project: Path) -> dict[str, Path | None]:
+    """Name every variable that is set, each with the file that sets it, or None for the environment."""
+    return dict.fromkeys(os.environ) | dict.fromkeys(_read_dotenv(project), project / ".env")
+
+
 def find_project() -> Path:
     here = Path.cwd()
     return next((folder for folder in (here, *here.parents) if (folder / PROJECT_FILE).is_file()), here)
 
 
 def describe_invalid(error: ValidationError, fields: Iterable[str]) -> str:
-    """Word pydantic's findings for people, leaving out the values, which may be secrets."""
-    sentences: list[str] = []
+    return " ".join(sentence for _, sentence in invalid_fields(error, fields))
+
+
+def invalid_fields(error: ValidationError, fields: Iterable[str]) -> Iterator[tuple[tuple[int | str, ...], str]]:
+    """Word each of pydantic's findings for people, leaving out the values, which may be secrets."""
     for problem in error.errors():
         where = ".".join(str(part) for part in problem["loc"])
         if problem["type"] == "extra_forbidden":
-            sentences.append(f"{where!r} is not a known field.{did_you_mean(where, fields)}")
+            yield problem["loc"], f"{where!r} is not a known field.{did_you_mean(where, fields) or ' Remove it.'}"
         else:
-            sentences.append(f"{where or 'the top level'}: {problem['msg'].removeprefix('Value error, ')}.")
-    return " ".join(sentences)
+            yield problem["loc"], f"{where or 'the top level'}: {problem['msg'].removeprefix('Value error, ')}."
 
 
 def _settings_in(variables: Mapping[str, str]) -> dict[str, Any]:

@@ -1,0 +1,58 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from ..options import json_option
+from ..output import inert, print_json
+from ..project import load_settings
+
+if TYPE_CHECKING:
+    from ...validation import Finding
+
+
+@click.command("validate")
+@click.option("--strict", is_flag=True, help="Fail on warnings too.")
+@click.option("--deploy", is_flag=True, help="Also check the deployment files.")
+@json_option
+def command(strict: bool, deploy: bool, as_json: bool) -> None:
+    """Find mistakes in the settings and the specialists.
+
+    It calls no model and contacts no service; `doctor` does.
+    """
+    from ...validation import validate
+
+    if deploy:
+        from ...deployment.checks import check_deployment
+
+        report = validate(load_settings, [check_deployment])
+    else:
+        report = validate(load_settings)
+    findings = sorted(report.findings, key=lambda each: (each.severity, str(each.file or ""), each.line or 0))
+    errors = sum(finding.severity == "error" for finding in findings)
+    ok = not (findings if strict else errors)
+    if as_json:
+        listed = [vars(finding) | {"file": finding.file and str(finding.file)} for finding in findings]
+        print_json({"ok": ok, "specialists": report.specialists, "findings": listed})
+    else:
+        for finding in findings:
+            _show(finding)
+        found = f"{_count(errors, 'error')}, {_count(len(findings) - errors, 'warning')}" if findings else "no problems"
+        click.secho(f"Checked {_count(len(report.specialists), 'specialist')}: {found}.", bold=True)
+    if not ok:
+        raise SystemExit(1)
+
+
+def _show(finding: "Finding") -> None:
+    file = finding.file
+    if file and file.is_relative_to(Path.cwd()):
+        file = file.relative_to(Path.cwd())
+    place = ":".join(str(part) for part in (file, finding.line) if part)
+    severity = click.style(finding.severity, fg="red" if finding.severity == "error" else "yellow", bold=True)
+    whose = f" in {finding.specialist}" if finding.specialist else ""
+    click.echo(f"{inert(place)}{': ' if place else ''}{severity}{inert(whose)} [{finding.check}]")
+    click.echo("  " + inert(finding.message).replace("\n", "\n  ") + "\n")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
