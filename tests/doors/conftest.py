@@ -39,9 +39,9 @@ def serve(model, tmp_path):
     """
     with ExitStack() as stack:
 
-        def serve(*configs, routes=(), **settings):
+        def serve(*configs, routes=(), named_routes=(), **settings):
             usual = {"model": "test", "openai_base_url": f"{model.url}/v1", "api_keys": API_KEYS, "drain_seconds": 0}
-            chosen = Settings(**{"project": tmp_path, "port": 0, **usual, **settings})
+            chosen = Settings(**{"project": tmp_path, "port": 0, "routes": named_routes, **usual, **settings})
             return stack.enter_context(ServerThread(chosen, configs or [billing.config, helpdesk.config], routes))
 
         yield serve

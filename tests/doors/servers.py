@@ -4,6 +4,7 @@ import asyncio
 import subprocess
 import sys
 import threading
+import time
 
 from agent_core import AgentRegistry, Runtime
 from agent_core.doors.app import create_app
@@ -17,6 +18,14 @@ API_KEYS = ",".join(f"{user}:{key}" for user, key in KEYS.items())
 
 def headers(user="ann"):
     return {"authorization": f"Bearer {KEYS[user]}"}
+
+
+def until(holds):
+    """Wait for something that another thread or process does."""
+    deadline = time.monotonic() + 30
+    while not holds():
+        assert time.monotonic() < deadline, "It did not happen."
+        time.sleep(0.01)
 
 
 class ServerProcess:
