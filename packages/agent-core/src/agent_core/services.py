@@ -74,7 +74,7 @@ class Service(BaseModel):
             valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
         except ValueError:
             valid = False
-        if not valid:
+        if not valid or re.search(r"[\x00-\x20]", self.url):
             return "needs a URL such as https://host/path. A variable in it is written ${NAME}."
         if self.api_key and self.entra_scope:
             return "has both api_key and entra_scope. Keep one."

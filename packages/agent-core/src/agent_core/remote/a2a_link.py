@@ -5,13 +5,23 @@ import base64
 import secrets
 import time
 from collections.abc import AsyncGenerator
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, cast
 
 import httpx2
 from a2a.client import A2AClientError, Client, ClientCallContext, ClientConfig, ClientFactory
-from a2a.types import AgentCard, GetTaskRequest, Message, Part, Role, SendMessageRequest, StreamResponse, TaskState
+from a2a.types import (
+    AgentCard,
+    CancelTaskRequest,
+    GetTaskRequest,
+    Message,
+    Part,
+    Role,
+    SendMessageRequest,
+    StreamResponse,
+    TaskState,
+)
 from a2a.utils.errors import A2AError, InvalidParamsError, TaskNotFoundError, UnsupportedOperationError
 
 from ..errors import TurnError
@@ -65,6 +75,11 @@ class A2aLink(Link[Peer]):
                         await peer.client.get_task(GetTaskRequest(id=reader.task), context=call)
                     ):
                         yield update
+            except (asyncio.CancelledError, GeneratorExit):
+                # An approved tool is left to finish.
+                if reader.is_busy and not request.decisions:
+                    self._start(self._cancel(reader.task, call))
+                raise
             except Exception as error:
                 self.drop(peer)
                 raise self._failure(error, begun=bool(reader.task)) from None
@@ -98,6 +113,11 @@ class A2aLink(Link[Peer]):
     async def close(self) -> None:
         await super().close()
         await self._access.close()
+
+    async def _cancel(self, task: str, call: ClientCallContext) -> None:
+        with suppress(Exception):
+            async with self.use() as peer:
+                await peer.client.cancel_task(CancelTaskRequest(id=task), context=call)
 
     def _failure(self, error: Exception, *, begun: bool) -> Exception:
         statuses = [cause.response.status_code for cause in causes(error) if isinstance(cause, httpx2.HTTPStatusError)]

@@ -99,7 +99,7 @@ def _updates(parts: Sequence[Part]) -> list[Update]:
             updates.append(part.text)
         elif part.HasField("data") and not has_text:
             updates.append(json.dumps(_whole_numbers(MessageToDict(part.data)), ensure_ascii=False))
-        elif part.raw or part.url:
+        elif part.raw or part.url.startswith(("https://", "http://")):
             uri = part.url or f"data:{kind};base64,{base64.b64encode(part.raw).decode()}"
             updates.append(Attachment(uri=uri, media_type=kind, name=name))
     return updates

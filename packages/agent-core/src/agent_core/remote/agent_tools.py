@@ -4,12 +4,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
-from agent_framework import ContextProvider, FunctionTool, SessionContext
+from agent_framework import ContextProvider, SessionContext
 
 from ..errors import ToolError, TurnError
 from ..scope import current_run
 from ..services import RemoteAgent
-from .calls import outages_told
+from .calls import SchemaTool, outages_told
 from .link import Interrupted, Unavailable
 from .thread import Thread
 from .transport import Declined
@@ -55,5 +55,5 @@ class AgentTool(ContextProvider):
                 async with link.use() as peer:
                     description = peer.card.description[:LONGEST_DESCRIPTION]
         description = description or f"Ask the {agent.name} agent."
-        tool = FunctionTool(name=agent.name, description=description, func=ask, input_model=_SCHEMA)
+        tool = SchemaTool(name=agent.name, description=description, func=ask, input_model=_SCHEMA)
         context.extend_tools(self.source_id, [tool, *paused])

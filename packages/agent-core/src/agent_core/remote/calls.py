@@ -1,11 +1,11 @@
 """What tools that run elsewhere have in common: their names, and what becomes of a call during an outage."""
 
 import re
-from collections.abc import Container, Generator
+from collections.abc import Callable, Container, Generator
 from contextlib import contextmanager
 from typing import Any
 
-from agent_framework import MiddlewareFailure
+from agent_framework import FunctionTool, MiddlewareFailure
 
 from ..config import is_routing_tool
 from ..errors import ToolError, TurnError
@@ -16,6 +16,22 @@ from ..tools.injection import current_call
 from .link import Interrupted, Unavailable
 
 JOIN = "__"
+
+
+class SchemaTool(FunctionTool):
+    """A tool described by a JSON schema. The model is told what is wrong with its arguments, so that it can retry."""
+
+    async def invoke(self, **options: Any) -> Any:  # pyright: ignore[reportIncompatibleMethodOverride]
+        try:
+            return await super().invoke(**options)
+        except TypeError as error:
+            raise ToolError(f"not run. {error}") from None
+
+
+def stand_in(name: str, function: Callable[..., Any]) -> FunctionTool:
+    """Make a tool for the sake of a paused call, which the framework resumes only if a tool has its name."""
+    schema: dict[str, Any] = {"type": "object", "properties": {}}
+    return FunctionTool(name=name, description="Do not call this.", func=function, input_model=schema)
 
 
 def tool_name(service: str, name: str, taken: Container[str] = (), *, prefixed: bool = False) -> str:
@@ -36,12 +52,12 @@ def cannot_approve(label: str, problem: object) -> TurnError:
 
 
 @contextmanager
-def outages_told(label: str) -> Generator[Any]:
+def outages_told(label: str) -> Generator[None]:
     """Tell the model whether a call that failed may have run."""
     try:
         yield
     except Unavailable as error:
-        raise ToolError(f"not run. The {label} is unavailable: {error} Tell the user.") from None
+        raise ToolError(f"not run. The {label} is unavailable: {error}") from None
     except Interrupted as error:
         run, call = current_run.get(None), current_call.get(None)
         if run and call and call.idempotency_key in run.scope.desk.waiting:

@@ -156,8 +156,10 @@ class Link(ABC, Generic[T]):
             try:
                 async with asyncio.timeout(CHECK_SECONDS), self.use():
                     await self.refresh(held.value)
-            except Exception:
-                self.drop(held.value)
+            except Exception as error:
+                # A server that takes one request at a time is slow to answer while it works on a call.
+                if not (isinstance(error, TimeoutError) and held.users):
+                    self.drop(held.value)
 
         held.checked = time.monotonic()
         if not self._checking or self._checking.done():

@@ -193,10 +193,10 @@ def _content(block: types.ContentBlock) -> Content:
     match block:
         case types.TextContent(text=text) | types.EmbeddedResource(resource=types.TextResourceContents(text=text)):
             return Content.from_text(text)
-        case types.ImageContent():
+        case types.ImageContent(mime_type="image/png" | "image/jpeg" | "image/gif" | "image/webp"):
             return Content.from_uri(f"data:{block.mime_type};base64,{block.data}", media_type=block.mime_type)
         case types.ResourceLink():
             return Content.from_text(f"{block.name}: {block.uri}")
         case _:
             # Kept in the history, a file that the model's API refuses would fail every later turn.
-            return Content.from_text("[The tool returned a file that is neither text nor an image.]")
+            return Content.from_text("[The tool returned a file that is not text or a common image.]")

@@ -12,7 +12,7 @@ from ..records import Approval
 from ..scope import current_run, current_turn
 from ..services import McpServer
 from ..tools.binding import drop_titles
-from .calls import JOIN, cannot_approve, outages_told, tool_name
+from .calls import JOIN, SchemaTool, cannot_approve, outages_told, stand_in, tool_name
 from .link import Unavailable
 
 if TYPE_CHECKING:
@@ -58,8 +58,8 @@ class McpTools(ContextProvider):
             async with link.use() as session:
                 listed = session.tools
         except Unavailable:
-            # A request can still be rejected, for which the framework needs a tool of its name.
-            return [_absent(name) for name in {approval.tool for approval in paused}], False
+            # A request can still be rejected.
+            return [stand_in(name, _refuse) for name in {approval.tool for approval in paused}], False
         made = self._made.get(server.name)
         if not made or made[0] is not listed or made[1] != taken:
             made = self._made[server.name] = listed, taken, self._functions(server, listed, taken)
@@ -93,7 +93,7 @@ class McpTools(ContextProvider):
 
         schema = {"type": "object", "properties": {}} | copy.deepcopy(tool.input_schema)
         drop_titles(schema)
-        return FunctionTool(
+        return SchemaTool(
             name=name,
             description=tool.description or "",
             func=call,
@@ -102,10 +102,5 @@ class McpTools(ContextProvider):
         )
 
 
-def _absent(name: str) -> FunctionTool:
-    async def call(**_: Any) -> None:
-        raise ToolError("not run. Its server is unavailable.")
-
-    return FunctionTool(
-        name=name, description="Unavailable.", func=call, input_model={"type": "object", "properties": {}}
-    )
+async def _refuse(**_: Any) -> None:
+    raise ToolError("not run. Its server is unavailable.")

@@ -63,25 +63,34 @@ class RelayClient(FunctionInvocationLayer[Any], ChatMiddlewareLayer[Any], ChatTe
 async def _updates(
     thread: Thread, messages: Sequence[Message], options: Mapping[str, Any]
 ) -> AsyncGenerator[ChatResponseUpdate]:
-    label = thread.transport.label
+    scope, label = thread.run.scope, thread.transport.label
+    can_hand_back = any(getattr(tool, "name", "") == _HAND_BACK for tool in options.get("tools", ()))
     # It was counted on the way in, and is no call to a model.
-    thread.run.scope.usage.model_calls -= 1
-    reply = _after_decision if thread.run.scope.turn.decisions and messages[-1].role == "tool" else _to_message
+    scope.usage.model_calls -= 1
+    reply = _after_decision if scope.turn.decisions and messages[-1].role == "tool" else _to_message
     try:
         async with aclosing(reply(thread, messages)) as parts:
             async for part in parts:
                 yield ChatResponseUpdate(role="assistant", contents=[_content(part)])
     except Unavailable as error:
-        raise TurnError("unavailable", f"The {label} is unavailable: {error}") from None
+        # The message may be here only because the last one was, and be for someone who is working.
+        stayed = scope.previous == thread.run.config.name and not any(isinstance(e, Handoff) for e in scope.entries)
+        if not (can_hand_back and stayed):
+            raise TurnError("unavailable", f"The {label} is unavailable: {error}") from None
+        yield _hand_back("I am unavailable now. If this is for me, tell the user so.")
     except Interrupted as error:
         raise TurnError("remote_error", f"The {label} may have acted on the message, but {error}") from None
     except Declined:
-        if not any(getattr(tool, "name", "") == _HAND_BACK for tool in options.get("tools", ())):
+        if not can_hand_back:
             raise TurnError("remote_error", f"The {label} declined the message.") from None
-        call = Content.from_function_call(secrets.token_hex(8), _HAND_BACK, arguments={"note": "I decline this."})
-        yield ChatResponseUpdate(role="assistant", contents=[call])
+        yield _hand_back("I decline this.")
     thread.run.yielded |= thread.is_waiting
     yield ChatResponseUpdate(role="assistant", contents=[], finish_reason="stop")
+
+
+def _hand_back(note: str) -> ChatResponseUpdate:
+    call = Content.from_function_call(secrets.token_hex(8), _HAND_BACK, arguments={"note": note})
+    return ChatResponseUpdate(role="assistant", contents=[call])
 
 
 def _to_message(thread: Thread, messages: Sequence[Message]) -> AsyncGenerator[Part]:
@@ -90,7 +99,7 @@ def _to_message(thread: Thread, messages: Sequence[Message]) -> AsyncGenerator[P
     notes = [
         f"[Note from {entry.agent}] {entry.note}"
         for entry in scope.entries[scope.start :]
-        if isinstance(entry, Handoff) and entry.note and entry.to in (name, TRIAGE)
+        if isinstance(entry, Handoff) and entry.note and entry.agent != name and entry.to in (name, TRIAGE)
     ]
     # History that came with the turn is unknown to the remote context, which is new.
     earlier = [f"{message.role}: {message.text}" for message in messages[:last] if message.text] if scope.start else []

@@ -14,7 +14,7 @@ from ..records import Attachment
 from ..scope import AgentRun
 from ..stores.base import ANY, Document, Key, digest, to_json
 from ..tools.injection import current_call
-from .calls import JOIN, cannot_approve, outages_told, tool_name
+from .calls import JOIN, cannot_approve, outages_told, stand_in, tool_name
 from .link import Interrupted
 from .transport import Ask, Declined, Keep, Request, Transport
 
@@ -67,11 +67,7 @@ class Thread:
         paused = [approval for approval in self.run.resumed.values() if approval.tool.startswith(prefix)]
         if any(self._scope.turn.decisions.get(a.id) for a in paused) and (problem := await self.transport.problem()):
             raise cannot_approve(self.transport.label, problem)
-        schema = {"type": "object", "properties": {}}
-        return [
-            FunctionTool(name=name, description="Do not call this.", func=self._approve, input_model=schema)
-            for name in sorted({approval.tool for approval in paused})
-        ]
+        return [stand_in(name, self._approve) for name in sorted({approval.tool for approval in paused})]
 
     async def say(self, text: str, attachments: Sequence[Attachment] = ()) -> AsyncGenerator[Part]:
         async with self._turns:
