@@ -15,6 +15,9 @@ from .results import Confidence, Result, Run
 
 Kind = Literal["regressed", "fixed", "moved", "toss-up"]
 
+PATTERN = 2
+"""So many of one specialist's examples must go to one other to fail the gate, unless the matcher is sure of one."""
+
 
 class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     expected: str | None = None
@@ -74,12 +77,24 @@ def format_baseline(runs: Sequence[Run]) -> str:
 def compare(run: Run, saved: Sequence[Entry], *, examples: bool) -> Comparison:
     before, now = {_key(entry): entry for entry in saved}, {_key(result): result for result in run.results}
     pairs = [(before[key], now[key]) for key in sorted(before.keys() & now.keys())]
-    changes = [
-        Change(kind=kind, message=new.message, expected=new.expected, before=old.agent, after=new.agent, faults=faults)
-        for old, new in pairs
-        for kind, faults in [(_kind(old, new, examples), new.faults)]
-        if kind
-    ]
+    taken = Counter((new.expected, new.agent) for old, new in pairs if _is_taken(old, new))
+    changes: list[Change] = []
+    for old, new in pairs:
+        kind = _kind(old, new)
+        # An example that is left out may resemble none of the others, and then any change can tip it.
+        is_weak = examples and new.confidence in ("likely", "unsure") and taken[new.expected, new.agent] < PATTERN
+        if kind:
+            kind = "toss-up" if kind == "regressed" and is_weak else kind
+            changes.append(
+                Change(
+                    kind=kind,
+                    message=new.message,
+                    expected=new.expected,
+                    before=old.agent,
+                    after=new.agent,
+                    faults=new.faults,
+                )
+            )
     changes.sort(key=lambda change: change.kind != "regressed")
     summary = [_sentence(*what, count) for what, count in Counter(map(_what, changes)).items()]
     if slower := sum(old.confidence == "sure" != new.confidence and old.passed and new.passed for old, new in pairs):
@@ -96,35 +111,34 @@ def compare(run: Run, saved: Sequence[Entry], *, examples: bool) -> Comparison:
     )
 
 
-def _kind(old: Entry, new: Result, examples: bool) -> Kind | None:
-    if old.passed and not new.passed:
-        # An example that resembles none of the others has no real first choice, and any change can tip it.
-        return "toss-up" if examples and old.confidence == new.confidence == "unsure" else "regressed"
-    if new.passed:
-        return None if old.passed and old.agent == new.agent else "moved" if old.passed else "fixed"
-    if old.agent == new.expected != new.agent:
+def _is_taken(old: Entry, new: Result) -> bool:
+    return old.passed and not new.passed and not old.confidence == new.confidence == "unsure"
+
+
+def _kind(old: Entry, new: Result) -> Kind | None:
+    moved = old.agent != new.agent
+    if old.passed != new.passed:
+        return "fixed" if new.passed else "regressed"
+    # A case that failed already is worse if it has now lost its specialist too, or has no triage to put it right.
+    if moved and not new.passed and (old.agent == new.expected or new.confidence == "sure" != old.confidence):
         return "regressed"
-    if new.confidence == "sure" and (old.confidence, old.agent) != ("sure", new.agent):
-        # Triage could still have put it right before.
-        return "regressed" if old.agent != new.agent or not examples else None
-    return "moved" if old.agent != new.agent else None
+    return "moved" if moved else None
 
 
 def _what(change: Change) -> tuple[Kind, str, str | None]:
-    moved = change.before != change.after or change.after != (change.expected or change.after)
-    return change.kind, change.expected or "", change.after if moved else None
+    return change.kind, change.expected or "", change.after if change.before != change.after else None
 
 
 def _sentence(kind: Kind, owner: str, taker: str | None, count: int) -> str:
     share = f"{count} of {_whose(owner)}"
     if kind == "fixed":
         return f"{share} now {'passes' if count == 1 else 'pass'}"
-    if taker is None or taker == owner:
+    if taker is None:
         return f"{share} now {'fails' if count == 1 else 'fail'} on the tool or the reply"
     if kind == "regressed":
         return f"{taker} now takes {share}"
     if kind == "toss-up":
-        return f"{taker} now ranks first for {share}, which triage decides as before"
+        return f"{taker} now ranks first for {share}, but the matcher is not sure"
     return f"{share} moved to {taker}, and {'is' if count == 1 else 'are'} no worse"
 
 

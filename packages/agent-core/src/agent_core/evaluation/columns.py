@@ -1,6 +1,7 @@
 """The fields of a case, and what people call them."""
 
 import re
+import unicodedata
 from difflib import get_close_matches
 from functools import lru_cache
 
@@ -17,7 +18,7 @@ _FIELDS = {name: field for field, others in _OTHER_NAMES.items() for name in (fi
 
 
 def plain(name: object) -> str:
-    return re.sub(r"[\W_]", "", str(name).casefold())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", str(name)).casefold())
 
 
 @lru_cache

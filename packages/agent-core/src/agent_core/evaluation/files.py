@@ -36,13 +36,17 @@ def read_records(path: Path) -> Records:
             raise ValueError(f"it is larger than {LARGEST_FILE // 1_000_000} MB. Split it.")
         text = path.read_text(encoding="utf-8-sig")
         if "\0" in text:
-            raise UnicodeError
+            raise ValueError("it holds NUL bytes, as UTF-16 text does. Save it again with UTF-8 as the encoding.")
         yield from reader(text)
     except UnicodeError:
         raise CaseError(f"{path} is not UTF-8 text. Save it again with UTF-8 as the encoding.") from None
     except RecursionError:
         raise CaseError(f"{path} is nested too deeply.") from None
-    except (OSError, ValueError, yaml.YAMLError) as error:
+    except json.JSONDecodeError as error:
+        raise CaseError(f"{path}:{error.lineno}: this is not valid JSON. {error.msg}, column {error.colno}.") from None
+    except yaml.YAMLError as error:
+        raise CaseError(f"{path} is not valid YAML: {error}") from None
+    except (OSError, ValueError) as error:
         raise CaseError(f"{path}: {error}") from None
 
 

@@ -37,6 +37,7 @@ def tables(report: Report, *, widest_matrix: int) -> Iterator[Table]:
         if run.confusion:
             yield _confusion(run, widest_matrix)
         if failed := [result for result in run.results if not result.passed]:
+            failed.sort(key=lambda result: result.expected or "")
             rows = [_words(r.message, r.expected or _NONE, "; ".join(r.faults), r.source) for r in failed]
             header = ["Message", "Expected", "What happened", "From"]
             yield Table(title=f"Failed cases: {run.judged}", header=header, rows=rows, words=4)

@@ -40,7 +40,7 @@ def example_trials(registry: AgentRegistry) -> list[Trial]:
         name = specialist.name
         for words, text in {folded(text): text for text in specialist.config.examples}.items():
             fold = crc32(f"{name} {words}".encode(errors="replace")) % FOLDS
-            folds[fold].append(Case(message=text, source=f"{name}'s examples", specialist=name))
+            folds[fold].append(Case(message=text, source="examples", specialist=name))
     trials: list[Trial] = []
     for cases in folds.values():
         left_out: defaultdict[str, set[str]] = defaultdict(set)
