@@ -12,45 +12,11 @@ from agent_core.testing.script import Answer, Call, ModelRequest
 ANSWER = ("I looked that up for you, and the records agree with what you describe. " * 5)[:299] + "."
 FOLLOW_UPS = ["thanks, and what about tomorrow?", "ok, can you check that again", "yes please", "and the other one?"]
 
-_KINDS = [
-    "copper",
-    "glass",
-    "timber",
-    "rubber",
-    "ceramic",
-    "steel",
-    "nylon",
-    "granite",
-    "paper",
-    "carbon",
-    "brass",
-    "cork",
-    "silk",
-    "clay",
-    "slate",
-]
-_GOODS = [
-    "valves",
-    "hinges",
-    "gaskets",
-    "pulleys",
-    "bearings",
-    "rivets",
-    "nozzles",
-    "brackets",
-    "spindles",
-    "washers",
-    "ducts",
-    "clamps",
-    "dowels",
-    "flanges",
-    "grommets",
-    "pallets",
-    "sprockets",
-    "trusses",
-    "bushings",
-    "baffles",
-]
+_KINDS = "copper glass timber rubber ceramic steel nylon granite paper carbon brass cork silk clay slate"
+_GOODS = (
+    "valves hinges gaskets pulleys bearings rivets nozzles brackets spindles washers "
+    "ducts clamps dowels flanges grommets pallets sprockets trusses bushings baffles"
+)
 _ASKS = ["reorder {}", "stock level of {}", "who supplies our {}", "report faulty {}", "datasheet for {}"]
 _PLACES = ["at the north plant", "in warehouse two", "for the workshop", "on line four"]
 
@@ -66,7 +32,7 @@ def catalogue(data: Path, size: int, seed: int) -> list[dict]:
         topics = ", ".join(intent.replace("_", " ") for intent in list(intents)[:5])
         description = f"Handles {name.replace('_', ' ')}: {topics}."
         specialists.append({"name": name, "description": description, "examples": [*itertools.chain(*spread)][:20]})
-    for kind, goods in itertools.islice(itertools.product(_KINDS, _GOODS), size - len(specialists)):
+    for kind, goods in itertools.islice(itertools.product(_KINDS.split(), _GOODS.split()), size - len(specialists)):
         examples = [f"{ask.format(f'{kind} {goods}')} {place}" for ask in _ASKS for place in _PLACES]
         description = f"Handles {kind} {goods}: orders, stock, suppliers, faults, datasheets."
         specialists.append({"name": f"{kind}_{goods}", "description": description, "examples": examples})

@@ -2,13 +2,16 @@
 
 from contextlib import asynccontextmanager
 
-from agent_core import Caller, Runtime, Settings, Turn
-from agent_core.events import Done
-from agent_core.telemetry import configure
+from agent_core.process import tune
 
 
 @asynccontextmanager
 async def start(plan):
+    tune()  # As every command does, before its imports.
+    from agent_core import Caller, Runtime, Settings, Turn
+    from agent_core.events import Done
+    from agent_core.telemetry import configure
+
     settings = Settings.load()
     with configure(settings):
         async with Runtime(settings) as runtime:

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from ..errors import AgentCoreError, did_you_mean
+from ..process import tune
 from . import commands
 from .output import inert
 
@@ -38,6 +39,7 @@ class Commands(click.Group):
 @click.version_option(package_name="agent-core", message="agent-core %(version)s")
 def main() -> None:
     """One assistant made of many specialist agents."""
+    tune()
     # Windows gives a pipe its legacy code page, which cannot hold most of what people write.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")  # pyright: ignore[reportUnknownMemberType]

@@ -33,6 +33,8 @@ async def open_runtime(settings: Settings) -> AsyncGenerator["Runtime"]:
         stack.enter_context(redirect_stdout(sys.stderr))
         with console.status("Starting") if sys.stderr.isatty() else nullcontext():
             from ..runtime.turns import Runtime
+            from ..telemetry import configure
 
+            stack.enter_context(configure(settings))
             runtime = await stack.enter_async_context(Runtime(settings))
         yield runtime

@@ -56,7 +56,7 @@ class _Copy:
 
 def sdk_of(client: Any) -> AsyncOpenAI:
     """Take the signed-in SDK out of a client from `create_client`."""
-    return client.client.connection._sdks[0]
+    return client.client.connection.sdk
 
 
 def path_of(filename: str) -> str:

@@ -34,7 +34,7 @@ class AgentRuns(AgentMiddleware):
         self._config = config
         self._policy = policy
         self._holds_text = holds_text or policy.holds_text or config.output is not None
-        # Authors' code may edit messages in place, so it gets copies that no other agent will see.
+        # Authors' code may read the history, and edit it in place, so it gets copies that no other agent will see.
         self._private = bool(config.middleware or config.context or policy.middleware)
 
     async def process(self, context: AgentContext, call_next: Callable[[], Awaitable[None]]) -> None:
@@ -45,7 +45,8 @@ class AgentRuns(AgentMiddleware):
         run = AgentRun(
             scope=scope,
             config=self._config,
-            messages=seen[:start],
+            messages=seen[:start] if self._private else [],
+            earlier=[] if self._private else seen[:start],
             holds_text=self._holds_text,
             resumed={id: approval for id, approval in scope.desk.waiting.items() if approval.agent == name},
         )
@@ -60,7 +61,10 @@ class AgentRuns(AgentMiddleware):
             raise TurnError("timeout", f"{name} did not finish within {seconds:g} s (timeout_seconds).") from None
         finally:
             current_run.reset(token)
-        await self._conclude(run, context.result if isinstance(context.result, AgentResponse) else AgentResponse())
+        response = context.result if isinstance(context.result, AgentResponse) else AgentResponse()
+        await self._conclude(run, response)
+        # A workflow copies the response several times, and reads only its last message.
+        context.result = AgentResponse(messages=response.messages[-1:])
 
     async def _conclude(self, run: AgentRun, response: AgentResponse[Any]) -> None:
         scope, name, output = run.scope, self._config.name, self._config.output

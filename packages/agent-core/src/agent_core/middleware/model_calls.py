@@ -71,10 +71,11 @@ class ModelStream(ChatMiddleware):
         streamed = context.stream = scope.turn.stream and not run.holds_text
         model = _check_policy(scope, context)
         scope.usage.model_calls += 1
+        recent, context.messages = context.messages, [*run.earlier, *context.messages]
         try:
             await call_next()
         finally:
-            context.stream = False
+            context.stream, context.messages = False, recent
         if isinstance(stream := context.result, ResponseStream):
             async with stream:
                 async for update in stream:

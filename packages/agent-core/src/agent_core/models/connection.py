@@ -27,6 +27,10 @@ class Connection:
         self._waiting = 0
         self.base_url = self._sdks[0].base_url
 
+    @property
+    def sdk(self) -> AsyncOpenAI:
+        return self._sdks[-1]
+
     async def post(self, path: str, **arguments: Any) -> Any:
         if self._waiting >= BUSY_REQUESTS and len(self._sdks) == 1:
             self._sdks.append(self._open(DefaultAioHttpClient))

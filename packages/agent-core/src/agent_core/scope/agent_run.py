@@ -15,7 +15,9 @@ class AgentRun:
     scope: TurnScope
     config: AgentConfig
     messages: list[Message]
-    """The conversation as this agent's model sees it. The framework adds to it after each model call."""
+    """The history that the framework handles. It adds to it after each model call."""
+    earlier: list[Message]
+    """History that goes before `messages` only as the request leaves, which saves copying it for each call."""
     holds_text: bool
     """Middleware may still change the answer, so none of it is shown or logged until the run ends."""
     resumed: dict[str, Approval]

@@ -19,12 +19,15 @@ _NO_OTHER_CONTACT = {
 @contextmanager
 def configure(settings: Settings) -> Generator[None]:
     """Export for the life of the block, and flush at its end. For a program's entry point: it sets global state."""
-    from agent_framework.observability import disable_instrumentation
+    from agent_framework.observability import disable_instrumentation, enable_instrumentation
 
     exporters = [*_otlp(settings), *_application_insights(settings)]
     if not exporters:
         disable_instrumentation()
-        yield
+        try:
+            yield
+        finally:
+            enable_instrumentation(force=True)
         return
 
     from opentelemetry import metrics, trace
