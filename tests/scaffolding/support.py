@@ -25,10 +25,14 @@ def cli(*arguments, code=0):
     return result.output
 
 
-def run(*command, cwd, code=0, **variables):
-    """Run a program as a user would: outside this repository's environment."""
+def environment(variables):
+    """A user's variables: nothing ties them to this repository's environment."""
     ours = ("VIRTUAL_ENV", "UV_PROJECT", "UV_FROZEN", "UV_LOCKED", "UV_NO_SYNC", "PYTEST_", "PYTHONPATH")
-    env = {name: value for name, value in os.environ.items() if not name.startswith(ours)} | variables
+    return {name: value for name, value in os.environ.items() if not name.startswith(ours)} | variables
+
+
+def run(*command, cwd, code=0, **variables):
+    env = environment(variables)
     done = subprocess.run(command, cwd=cwd, env=env, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8")
     assert done.returncode == code, f"{command}\n{done.stdout}\n{done.stderr}"
     return done.stdout

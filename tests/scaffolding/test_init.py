@@ -19,7 +19,7 @@ def sources(project):
 
 
 @pytest.fixture
-def dist(tmp_path):
+def wheels(tmp_path):
     return write(tmp_path / "built wheels", {CORE: "core", ROUTER: "router"})
 
 
@@ -46,13 +46,13 @@ def test_a_project_resolves_the_releases_that_this_repository_is_tested_with(tmp
     assert sources(tmp_path / "p")["agent-router"] == {"path": (ROOT / "router").as_posix(), "editable": True}
 
 
-def test_the_workflow_passes_actionlint(tmp_path, dist):
-    cli("init", "p", "--source", dist)
+def test_the_workflow_passes_actionlint(tmp_path, wheels):
+    cli("init", "p", "--source", wheels)
     run(program("actionlint"), ".github/workflows/check.yml", cwd=tmp_path / "p")
 
 
-def test_the_wheel_that_is_running_travels_with_the_project_and_so_does_its_neighbour(tmp_path, dist, installed_from):
-    installed_from({"url": (dist / CORE).as_uri(), "archive_info": {}})
+def test_the_wheel_that_is_running_travels_with_the_project_and_so_does_its_neighbour(tmp_path, wheels, installed_from):
+    installed_from({"url": (wheels / CORE).as_uri(), "archive_info": {}})
     cli("init", "p")
     carried = {
         name: (tmp_path / "p" / sources(tmp_path / "p")[name]["path"]) for name in ("agent-core", "agent-router")
@@ -94,35 +94,35 @@ def test_a_credential_is_neither_saved_nor_shown(tmp_path, given):
     assert not (tmp_path / "p").exists()
 
 
-def test_two_versions_in_a_folder_are_not_guessed_between(dist):
-    write(dist, {CORE.replace("1.0", "2.0"): "newer"})
-    assert "holds 2" in cli("init", "p", "--source", dist, code=1)
-    cli("init", "p", "--source", dist / CORE)
+def test_two_versions_in_a_folder_are_not_guessed_between(wheels):
+    write(wheels, {CORE.replace("1.0", "2.0"): "newer"})
+    assert "holds 2" in cli("init", "p", "--source", wheels, code=1)
+    cli("init", "p", "--source", wheels / CORE)
 
 
 @pytest.mark.parametrize(
     ("folder", "name"), [("My Bot!", "my-bot-assistant"), ("agent-core", "agent-core-assistant"), ("助手", "assistant")]
 )
-def test_any_folder_gives_a_valid_name_that_no_dependency_has(tmp_path, dist, folder, name):
-    cli("init", folder, "--source", dist)
+def test_any_folder_gives_a_valid_name_that_no_dependency_has(tmp_path, wheels, folder, name):
+    cli("init", folder, "--source", wheels)
     assert read(tmp_path / folder)["project"]["name"] == name
 
 
 @pytest.mark.parametrize("file", ["notes.txt", ".gitignore"])
-def test_a_folder_in_use_is_left_alone(tmp_path, dist, file):
+def test_a_folder_in_use_is_left_alone(tmp_path, wheels, file):
     before = snapshot(write(tmp_path / "p", {file: "mine"}))
-    cli("init", "p", "--source", dist, code=1)
+    cli("init", "p", "--source", wheels, code=1)
     assert snapshot(tmp_path / "p") == before
 
 
-def test_an_empty_clone_can_take_a_project(tmp_path, dist):
+def test_an_empty_clone_can_take_a_project(tmp_path, wheels):
     write(tmp_path / "p", {".git/HEAD": "mine"})
-    cli("init", "p", "--source", dist)
+    cli("init", "p", "--source", wheels)
     assert (tmp_path / "p/agent-core.toml").is_file()
 
 
-def test_the_deployment_files_are_copied_as_they_are(tmp_path, dist):
-    cli("init", "p", "--source", dist)
+def test_the_deployment_files_are_copied_as_they_are(tmp_path, wheels):
+    cli("init", "p", "--source", wheels)
     for name in bundle.DEPLOYMENT:
         assert (tmp_path / "p" / name).exists() == (ROOT / name).exists()
     for file in bundle.files(bundle.DEPLOYMENT):

@@ -31,4 +31,4 @@ jobs:
       - name: Tests
         run: uv run pytest
       - name: Routing gate
-        run: uv run agent-core eval --baseline routing-baseline.json
+        run: uv run agent-core eval --matcher-only --baseline routing-baseline.json

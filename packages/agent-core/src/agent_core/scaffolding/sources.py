@@ -104,7 +104,7 @@ def _installed() -> Source:
     }
     if "vcs_info" in (origin := origins.get("agent-core", {})):
         return Git(origin["url"], origin["vcs_info"]["commit_id"])
-    urls = {name: urlsplit(origin["url"]) for name, origin in origins.items()}
+    urls = {name: urlsplit(str(origin["url"])) for name, origin in origins.items()}
     paths = {name: Path(url2pathname(url.path)) for name, url in urls.items() if url.scheme == "file"}
     if core := paths.get("agent-core"):
         if _is_checkout(core.parent.parent):
