@@ -1,10 +1,13 @@
 """Mistakes in a file that a person wrote, each with its place."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from .errors import ConfigError
+
+BACKSLASH = "Between double quotes a backslash starts an escape. Put a Windows path in single quotes."
 
 
 @dataclass(frozen=True)
@@ -27,9 +30,19 @@ class Faults(ConfigError):
 
 def read_text(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        text = path.read_text(encoding="utf-8-sig")
     except UnicodeError:
-        advice = "Save it as UTF-8. Windows PowerShell's `>` writes UTF-16; use `Set-Content -Encoding utf8`."
-        raise Faults([Fault(f"This file is not UTF-8 text. {advice}", path)]) from None
+        text = "\0"
     except OSError as error:
         raise Faults([Fault(f"This file cannot be opened: {error.strerror}.", path)]) from None
+    if "\0" in text:
+        advice = "Save it as UTF-8. (Windows PowerShell's `>` writes UTF-16; use `Set-Content -Encoding utf8`.)"
+        raise Faults([Fault(f"This file is not UTF-8 text. {advice}", path)])
+    return text
+
+
+def is_mangled_path(value: object, *, surely_a_path: bool = False) -> bool:
+    """Whether double quotes have turned a Windows path's backslash and the letter after it into a control character."""
+    if not (isinstance(value, str) and re.search(r"[\a-\r]", value)):
+        return False
+    return surely_a_path or bool(re.match(r"([A-Za-z]:|\.\.?)[\\\a\b\t\v\f\r]|[A-Z]:\n", value))

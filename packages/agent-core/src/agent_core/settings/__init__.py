@@ -6,17 +6,18 @@ No other module reads the environment.
 import os
 import pkgutil
 import sys
-import tomllib
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-from dotenv import dotenv_values
 from platformdirs import user_cache_path
 from pydantic import Field, ValidationError
 
 from ..errors import ConfigError, did_you_mean
+from ..faults import BACKSLASH, Faults, is_mangled_path
 from .fields import Named
+from .files import Entry, read_dotenv, read_toml
 from .history import HistorySettings
 from .models import ModelSettings
 from .policy import PolicySettings
@@ -27,10 +28,13 @@ from .turns import TurnSettings
 
 PROJECT_FILE = "agent-core.toml"
 PREFIX = "AGENTCORE_"
+_PATHS = ("project", "store", "cache", "encoder", "embedded_model")
 _KEYS_AND_URLS = {
     "openai_api_key": ("openai_base_url",),
     "azure_openai_api_key": ("foundry_project_endpoint", "azure_openai_endpoint"),
 }
+
+Layer = dict[str, Entry]
 
 
 class Settings(
@@ -48,19 +52,31 @@ class Settings(
         """Read the settings of `project`, or of the one around the current folder. A flag that is None is unset."""
         project = project or find_project()
         layers = [
-            _read_toml(project / PROJECT_FILE),
-            _settings_in(_read_dotenv(project)),
-            _settings_in(os.environ),
-            {name: value for name, value in flags.items() if value is not None},
+            _settings_in_toml(project / PROJECT_FILE),
+            _settings_in(read_dotenv(project / ".env")),
+            _settings_in({name: Entry(name, value) for name, value in os.environ.items()}),
+            {name: Entry(name, value) for name, value in flags.items() if value is not None},
         ]
-        values = {"project": project} | {name: value for layer in layers for name, value in layer.items()}
+        entries = {name: entry for layer in layers for name, entry in layer.items()}
+        values = {"project": project} | {name: entry.value for name, entry in entries.items()}
         for key, urls in _KEYS_AND_URLS.items():
             values[key] = _key_for(values, layers, key, urls)
+        faults = [
+            entry.fault(BACKSLASH)
+            for name, entry in entries.items()
+            if entry.file and is_mangled_path(entry.value, surely_a_path=name in _PATHS)
+        ]
         try:
-            return cls(**values)
+            settings = cls(**values)
         except ValidationError as error:
-            problem = describe_invalid(error, cls.model_fields)
-            raise ConfigError(f"Bad setting in {PROJECT_FILE}, .env or an {PREFIX} variable: {problem}") from None
+            for where, sentence in invalid_fields(error, cls.model_fields):
+                entry = entries.get(str(where[0])) if where else None
+                spelt = f" in {entry.name}" if entry and not entry.file else ""
+                faults.append((entry or Entry("", None)).fault(f"Bad setting{spelt}: {sentence}"))
+            raise Faults(faults) from None
+        if faults:
+            raise Faults(faults)
+        return settings
 
     def resolve(self, reference: str) -> Any:
         """Import what a setting names as `module:name`. The module may be a file in the project's folder."""
@@ -69,7 +85,10 @@ class Settings(
         try:
             return pkgutil.resolve_name(reference)
         except Exception as error:
-            raise ConfigError(f"The settings name {reference!r}, which cannot be imported: {error}") from error
+            raise ConfigError(
+                f"The settings name {reference!r}, which cannot be imported: {str(error).rstrip('.')}. "
+                "Write module:name, for a module that is installed or is a file in the project's folder."
+            ) from error
 
 
 FOREIGN_VARIABLES = {
@@ -87,12 +106,16 @@ def variables_of(setting: str) -> tuple[str, ...]:
 
 def variable(name: str, default: str | None = None) -> str | None:
     """Read a specialist's own variable from the environment, then from the project's `.env`."""
-    return os.environ.get(name) or _read_dotenv(find_project()).get(name.upper()) or default
+    if value := os.environ.get(name):
+        return value
+    entry = read_dotenv(find_project() / ".env").get(name.upper())
+    return entry.value if entry else default
 
 
-def variable_names(project: Path) -> dict[str, Path | None]:
-    """Name every variable that is set, each with the file that sets it, or None for the environment."""
-    return dict.fromkeys(os.environ) | dict.fromkeys(_read_dotenv(project), project / ".env")
+def variables_set(project: Path) -> list[Entry]:
+    """List the variables in `.env` and in the environment, without their values."""
+    in_file = [replace(entry, value=None) for entry in read_dotenv(project / ".env").values()]
+    return [*in_file, *(Entry(name, None) for name in os.environ)]
 
 
 def find_project() -> Path:
@@ -110,40 +133,40 @@ def invalid_fields(error: ValidationError, fields: Iterable[str]) -> Iterator[tu
         where = ".".join(str(part) for part in problem["loc"])
         if problem["type"] == "extra_forbidden":
             yield problem["loc"], f"{where!r} is not a known field.{did_you_mean(where, fields) or ' Remove it.'}"
+        elif problem["type"] == "missing":
+            yield problem["loc"], f"{where!r} is missing. Add it."
+        elif problem["type"] == "sequence_str":
+            yield problem["loc"], f"{where!r} takes a list, even of one item."
         else:
-            yield problem["loc"], f"{where or 'the top level'}: {problem['msg'].removeprefix('Value error, ')}."
+            yield (
+                problem["loc"],
+                f"{where or 'the top level'}: {problem['msg'].removeprefix('Value error, ').rstrip('.')}.",
+            )
 
 
-def _settings_in(variables: Mapping[str, str]) -> dict[str, Any]:
+def _settings_in(variables: Mapping[str, Entry]) -> Layer:
     return {
-        name: value
+        name: replace(entry, value=entry.value.strip())
         for name in Settings.model_fields
         for variable in reversed(variables_of(name))
-        if (value := variables.get(variable, "").strip())
+        if (entry := variables.get(variable)) and entry.value.strip()
     }
 
 
-def _key_for(values: dict[str, Any], layers: list[dict[str, Any]], key: str, urls: tuple[str, ...]) -> Any:
+def _settings_in_toml(path: Path) -> Layer:
+    """A key is a setting's name or one of its variables', in any letter case."""
+    by_variable = {variable.lower(): name for name in Settings.model_fields for variable in variables_of(name)}
+    layer: Layer = {}
+    for entry in read_toml(path):
+        key = entry.name.lower().replace("-", "_")
+        if layer.setdefault(name := by_variable.get(key, key), entry) is not entry:
+            raise Faults([entry.fault(f"{name} is set twice. Remove one.")])
+    return layer
+
+
+def _key_for(values: dict[str, Any], layers: list[Layer], key: str, urls: tuple[str, ...]) -> Any:
     """A key written beside a URL belongs to that URL: it beats a key from elsewhere, and goes to no other."""
     with_key = [layer for layer in reversed(layers) if key in layer]
-    paired = [layer for layer in with_key if any(url in layer and layer[url] == values[url] for url in urls)]
+    paired = [layer for layer in with_key if any(url in layer and layer[url].value == values[url] for url in urls)]
     loose = [layer for layer in with_key if not any(url in layer for url in urls)]
-    return next((layer[key] for layer in (*paired, *loose)), None)
-
-
-def _read_toml(path: Path) -> dict[str, Any]:
-    if not path.is_file():
-        return {}
-    try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise ConfigError(f"{path} cannot be read as UTF-8 TOML: {error}") from None
-    return {key.lower().replace("-", "_"): value for key, value in table.items()}
-
-
-def _read_dotenv(project: Path) -> dict[str, str]:
-    try:
-        values = dotenv_values(project / ".env", encoding="utf-8-sig")
-    except (OSError, UnicodeError) as error:
-        raise ConfigError(f"{project / '.env'} cannot be read as UTF-8 text ({type(error).__name__}).") from None
-    return {key.upper(): value for key, value in values.items() if value}
+    return next((layer[key].value for layer in (*paired, *loose)), None)

@@ -3,6 +3,7 @@
 import inspect
 import tomllib
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from difflib import get_close_matches
 from importlib.metadata import entry_points
 from pathlib import Path
@@ -12,7 +13,7 @@ from ..errors import ConfigError, did_you_mean
 from ..models.endpoints import endpoint_of, provider_of
 from ..modes import mode_names
 from ..registry import GROUP
-from ..settings import PREFIX, PROJECT_FILE, Settings, variable_names, variables_of
+from ..settings import PREFIX, PROJECT_FILE, Settings, variables_of, variables_set
 from .findings import Finding
 from .sources import line_of, text_of
 
@@ -89,13 +90,16 @@ def check_variables(settings: Settings, declared: set[str]) -> Iterator[Finding]
         for spelling in (setting.upper(), *(name.removeprefix(PREFIX) for name in variables_of(setting)))
     }
     read = declared | {name for setting in Settings.model_fields for name in variables_of(setting)}
-    for name, file in sorted(variable_names(settings.project).items()):
-        rest = name.upper().replace("AGENT_CORE_", PREFIX, 1)
-        if rest.startswith(PREFIX) and name not in read:
-            for nearest in get_close_matches(rest.removeprefix(PREFIX), known, n=1, cutoff=0.8):
-                message = f"{name} is set, but is not a setting. Did you mean {known[nearest]}?"
-                line = line_of(text_of(file), name) if file else None
-                yield Finding(check="variable", message=message, severity="warning", file=file, line=line)
+    # A .env that cannot be read is reported with the settings.
+    with suppress(ConfigError):
+        for entry in variables_set(settings.project):
+            name = entry.name.upper().replace("AGENT_CORE_", PREFIX, 1)
+            if name.startswith(PREFIX) and entry.name not in read:
+                for nearest in get_close_matches(name.removeprefix(PREFIX), known, n=1, cutoff=0.8):
+                    message = f"{entry.name} is set, but is not a setting. Did you mean {known[nearest]}?"
+                    yield Finding(
+                        check="variable", message=message, severity="warning", file=entry.file, line=entry.line
+                    )
 
 
 def check_installed(project: Path) -> Iterator[Finding]:
