@@ -3,7 +3,7 @@ from collections import defaultdict
 
 from a2a.server.agent_execution import AgentExecutor
 from a2a.server.request_handlers import DefaultRequestHandler
-from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes
+from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes, create_rest_routes
 from a2a.server.tasks import InMemoryTaskStore, TaskUpdater
 from a2a.types import (
     AgentCapabilities,
@@ -25,7 +25,7 @@ from tests.remote.hosting import Hosted
 class Weather(Hosted, AgentExecutor):
     """An agent made with a2a-sdk alone. What it is told chooses how it answers."""
 
-    def __init__(self, streaming=True, version="1.0"):
+    def __init__(self, streaming=True, version="1.0", binding="JSONRPC"):
         super().__init__()
         self.heard = []
         self.go_on = asyncio.Event()
@@ -37,7 +37,7 @@ class Weather(Hosted, AgentExecutor):
             capabilities=AgentCapabilities(streaming=streaming),
             skills=[AgentSkill(id="forecast", name="Forecast")],
             supported_interfaces=[
-                AgentInterface(url=f"{self.origin}/rpc", protocol_binding="JSONRPC", protocol_version=version)
+                AgentInterface(url=f"{self.origin}/rpc", protocol_binding=binding, protocol_version=version)
             ],
         )
 
@@ -45,7 +45,8 @@ class Weather(Hosted, AgentExecutor):
         self._counts = defaultdict(int)
         self._handlers.append(handler := DefaultRequestHandler(self, InMemoryTaskStore(), self.card))
         rpc = create_jsonrpc_routes(handler, "/rpc", enable_v0_3_compat=True)
-        return Starlette(routes=[*create_agent_card_routes(self.card), *rpc])
+        rest = create_rest_routes(handler, path_prefix="/rpc")
+        return Starlette(routes=[*create_agent_card_routes(self.card), *rpc, *rest])
 
     async def stop(self):
         await super().stop()

@@ -13,7 +13,10 @@ async def weather():
         yield server
 
 
-@pytest.fixture(params=[(True, "1.0"), (False, "1.0"), (True, "0.3")], ids=["streaming", "whole", "0.3"])
+@pytest.fixture(
+    params=[(True, "1.0"), (False, "1.0"), (True, "0.3"), (True, "1.0", "HTTP+JSON")],
+    ids=["streaming", "whole", "0.3", "rest"],
+)
 async def any_weather(request):
     async with Weather(*request.param) as server:
         yield server

@@ -103,7 +103,10 @@ async def test_files_travel_both_ways(start, weather):
 
 async def test_history_that_a_client_brings_is_passed_on_once(start, weather):
     runtime = await start(specialist(weather))
-    await send(runtime, "and then?", history=[UserMessage(text="Rome?"), Reply(agent="weather", text="Sunny")])
+    history = [UserMessage(text="Rome?"), Reply(agent="weather", text="Sunny")]
+    history += [UserMessage(text="My salary?"), Reply(agent="payroll", text="9")]
+    await send(runtime, "and then?", history=history)
+    assert "salary" not in weather.heard[0].parts[0].text
     await send(runtime, "thanks")
     assert "user: Rome?\nassistant: Sunny" in weather.heard[0].parts[0].text
     assert weather.heard[1].parts[0].text == "thanks"

@@ -242,7 +242,8 @@ async def test_a_stdio_server_gets_no_secrets_is_replaced_when_it_ends_and_is_cl
     first = int((await send(runtime, "process")).text)
     os.kill(first, 9)
     await asyncio.sleep(0.3)
-    assert (second := int((await send(runtime, "process")).text)) != first
+    second = int((await send(runtime, "process")).text)
+    assert second != first
     await runtime.close()
     if sys.platform != "win32":
         with pytest.raises(ProcessLookupError):

@@ -23,19 +23,28 @@ from a2a.types import (
     TaskState,
 )
 from a2a.utils.errors import A2AError, InvalidParamsError, TaskNotFoundError, UnsupportedOperationError
+from google.protobuf.json_format import ParseDict
 
 from ..errors import TurnError
 from ..records import Attachment
 from ..services import RemoteAgent
 from ..settings import Settings
 from .a2a_card import check_card, fetch_card
-from .a2a_reply import ReplyReader
+from .a2a_reply import ReplyReader, data_in
 from .access import Access, caller_header, causes, never_sent
 from .link import Interrupted, Link, Unavailable
 from .transport import Ask, Declined, Keep, Request, Update
 
 _TASK_IS_OVER = (TaskNotFoundError, UnsupportedOperationError, InvalidParamsError)
 _ANSWERED = (TaskState.TASK_STATE_COMPLETED, TaskState.TASK_STATE_INPUT_REQUIRED)
+
+
+@dataclass
+class _Error:
+    """As agent-core servers report it, in words that are safe to show."""
+
+    code: str
+    message: str
 
 
 @dataclass
@@ -83,7 +92,7 @@ class A2aLink(Link[Peer]):
             except Exception as error:
                 self.drop(peer)
                 raise self._failure(error, begun=bool(reader.task)) from None
-        self._check_end(reader)
+        self._check_end(reader, request)
         last = list(reader.finish())
         kept: dict[str, Any] = {"context": now} if (now := reader.context or context) != request.context else {}
         if reader.status.state == TaskState.TASK_STATE_INPUT_REQUIRED:
@@ -127,12 +136,16 @@ class A2aLink(Link[Peer]):
             return TurnError("remote_error", f"The {self.label} answered with {type(error).__name__}.")
         return Interrupted(self.explain(error))
 
-    def _check_end(self, reader: ReplyReader) -> None:
+    def _check_end(self, reader: ReplyReader, request: Request) -> None:
         state = reader.status.state
         if state == TaskState.TASK_STATE_REJECTED:
             raise Declined
         if state == TaskState.TASK_STATE_UNSPECIFIED:
             raise Interrupted("it ended its reply without a result.")
+        if state not in _ANSWERED and (error := data_in(reader.status.message, "error", _Error)):
+            if request.decisions and error.code in ("approval_closed", "not_found"):
+                raise Unavailable("it no longer waits for this approval. Ask again.")
+            raise TurnError("remote_error", f"The {self.label} failed: {error.message[:500]}")
         if state not in _ANSWERED:
             # Its own words stay out: many agents put an exception's text there.
             how = TaskState.Name(state).removeprefix("TASK_STATE_").lower().replace("_", "-")
@@ -157,6 +170,8 @@ async def _events(client: Client, message: Message, call: ClientCallContext) -> 
 
 def _message(request: Request, context: str, task: str) -> Message:
     parts = [Part(text=request.text)] if request.text else []
+    if request.decisions:
+        parts.append(ParseDict({"data": {"decisions": dict(request.decisions)}}, Part()))
     parts += map(_file, request.attachments)
     return Message(message_id=secrets.token_hex(16), role=Role.ROLE_USER, context_id=context, task_id=task, parts=parts)
 

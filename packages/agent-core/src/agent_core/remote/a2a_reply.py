@@ -3,8 +3,10 @@
 import base64
 import json
 from collections.abc import Collection, Iterator, Sequence
-from typing import Any
+from contextlib import suppress
+from typing import Any, TypeVar
 
+import msgspec
 from a2a.types import Artifact, Message, Part, Role, StreamResponse, Task, TaskState, TaskStatus
 from google.protobuf.json_format import MessageToDict
 
@@ -12,6 +14,7 @@ from ..records import Attachment
 from ..stores.base import digest
 from .transport import Ask, Update
 
+T = TypeVar("T")
 _BUSY = (TaskState.TASK_STATE_SUBMITTED, TaskState.TASK_STATE_WORKING)
 
 
@@ -55,7 +58,7 @@ class ReplyReader:
 
     def finish(self) -> Iterator[Update]:
         """The last status is the reply if there was no other, and is part of it if it asks for something."""
-        asks = approvals_in(self.status.message)
+        asks = data_in(self.status.message, "approvals", list[Ask])
         waits = self.status.state == TaskState.TASK_STATE_INPUT_REQUIRED
         if asks and waits:
             # Its text tells a person how to decide over A2A, which is not how it is done here.
@@ -86,8 +89,13 @@ class ReplyReader:
             self._speaking = id
 
 
-def approvals_in(message: Message) -> list[Ask]:
-    return []
+def data_in(message: Message, key: str, shape: type[T]) -> T | None:
+    """Find what an agent-core server puts in a status under `key`."""
+    for part in message.parts:
+        if part.HasField("data") and key in part.data.struct_value:
+            with suppress(msgspec.ValidationError):
+                return msgspec.convert(_data(part)[key], shape)
+    return None
 
 
 def _updates(parts: Sequence[Part]) -> list[Update]:
@@ -98,16 +106,21 @@ def _updates(parts: Sequence[Part]) -> list[Update]:
         if part.text:
             updates.append(part.text)
         elif part.HasField("data") and not has_text:
-            updates.append(json.dumps(_whole_numbers(MessageToDict(part.data)), ensure_ascii=False))
+            updates.append(json.dumps(_data(part), ensure_ascii=False))
         elif part.raw or part.url.startswith(("https://", "http://")):
             uri = part.url or f"data:{kind};base64,{base64.b64encode(part.raw).decode()}"
             updates.append(Attachment(uri=uri, media_type=kind, name=name))
     return updates
 
 
-def _whole_numbers(value: Any) -> Any:
-    """Protobuf has only floats, and would turn invoice 7 into 7.0."""
-    return json.loads(json.dumps(value), parse_float=lambda text: int(n) if (n := float(text)).is_integer() else n)
+def _data(part: Part) -> Any:
+    return json.loads(json.dumps(MessageToDict(part.data)), parse_float=_number)
+
+
+def _number(text: str) -> float:
+    """Protobuf has only floats, and turns invoice 7 into 7.0. One that it may have rounded is left looking so."""
+    number = float(text)
+    return int(number) if number.is_integer() and abs(number) < 2**53 else number
 
 
 def _text(parts: Sequence[Update]) -> str:

@@ -8,7 +8,7 @@ from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Coroutine
 from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass, field
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, cast
 
 log = logging.getLogger("agent_core.remote")
 T = TypeVar("T")
@@ -143,7 +143,7 @@ class Link(ABC, Generic[T]):
 
     def _failed(self, error: BaseException, took: float) -> None:
         while isinstance(error, BaseExceptionGroup):
-            error = error.exceptions[0]  # pyright: ignore[reportUnknownMemberType, reportUnknownVariableType]
+            error = cast(BaseExceptionGroup[BaseException], error).exceptions[0]
         problem = str(error) if isinstance(error, Unavailable) else self.explain(error)
         if problem != self._problem:
             log.warning("The %s is unavailable: %s", self._label, problem)

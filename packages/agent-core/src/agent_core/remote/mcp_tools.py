@@ -91,7 +91,7 @@ class McpTools(ContextProvider):
                 user = scope.turn.caller.user_id if scope else None
                 return await self.links.mcp(server).call(tool.name, arguments, user, server.timeout_seconds)
 
-        schema = {"type": "object", "properties": {}} | copy.deepcopy(tool.input_schema)
+        schema: dict[str, Any] = {"type": "object", "properties": {}, **copy.deepcopy(tool.input_schema)}
         drop_titles(schema)
         return SchemaTool(
             name=name,

@@ -4,6 +4,7 @@ import secrets
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping, Sequence
 from contextlib import aclosing
 from contextvars import ContextVar
+from itertools import pairwise
 from typing import Any, ClassVar
 
 from agent_framework import (
@@ -22,7 +23,7 @@ from agent_framework.observability import ChatTelemetryLayer
 
 from ..config import HANDOFF_PREFIX, TRIAGE
 from ..errors import TurnError
-from ..records import Handoff
+from ..records import Entry, Handoff, Reply
 from ..scope import current_run
 from ..scope.transcript import attachments_of
 from .link import Interrupted, Unavailable
@@ -101,10 +102,19 @@ def _to_message(thread: Thread, messages: Sequence[Message]) -> AsyncGenerator[P
         for entry in scope.entries[scope.start :]
         if isinstance(entry, Handoff) and entry.note and entry.agent != name and entry.to in (name, TRIAGE)
     ]
-    # History that came with the turn is unknown to the remote context, which is new.
-    earlier = [f"{message.role}: {message.text}" for message in messages[:last] if message.text] if scope.start else []
-    recap = ["[Earlier in this conversation]", "\n".join(earlier), "[The new message]"] if earlier else []
+    recap = _recap(messages[:last], scope.entries[: scope.start], name) if scope.start else []
     return thread.say("\n\n".join([*recap, messages[last].text, *notes]), attachments_of(messages[last].contents))
+
+
+def _recap(messages: Sequence[Message], history: Sequence[Entry], name: str) -> list[str]:
+    """Retell history that came with the turn, which the new remote context lacks, less what others answered."""
+    others = {entry.text for entry in history if isinstance(entry, Reply) and entry.agent not in (name, TRIAGE)}
+    lines = [
+        f"user: {asked.text}\nassistant: {answer.text}"
+        for asked, answer in pairwise(messages)
+        if (asked.role, answer.role) == ("user", "assistant") and answer.text not in others
+    ]
+    return ["[Earlier in this conversation]", *lines, "[The new message]"] if lines else []
 
 
 async def _after_decision(thread: Thread, messages: Sequence[Message]) -> AsyncGenerator[Part]:

@@ -113,6 +113,8 @@ class Thread:
     async def _send(self, text: str, files: Sequence[Attachment], decided: dict[str, bool]) -> AsyncGenerator[Part]:
         kept, label = self._kept, self.transport.label
         decisions = {kept.asked.pop(id): approved for id, approved in decided.items()}
+        if decisions:
+            await self._save()
         request = Request(
             caller=self._scope.turn.caller,
             context=self._context,
