@@ -27,6 +27,8 @@ class DoorClient:
     name: str
     approvals = True
     """False where the door cannot ask for approval."""
+    stored = True
+    """False where the client keeps the transcript."""
     images = True
     """False where the door cannot carry an image."""
 

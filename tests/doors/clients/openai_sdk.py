@@ -61,7 +61,7 @@ class ByPreviousResponse(ByConversation):
 
 class Chat(OpenAIClient):
     name = "chat"
-    approvals = False
+    approvals = stored = False
     transcript = ()
 
     async def say(self, text, *, image=None, stream=False):

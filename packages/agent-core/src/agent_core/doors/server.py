@@ -21,13 +21,15 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
     check_deployment(settings)
 
     async def main(listener: socket.socket) -> None:
+        # What start-up loads stays for good. Searching it for garbage would slow the start, and later stall the loop.
+        gc.disable()
         async with Runtime(settings) as runtime:
             server = Server(create_app(runtime=runtime))
             # uvicorn raises a signal again once it has stopped. That must not end the process before the store closes.
             for stop in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(stop, server.handle_exit)
-            # What start-up loaded stays for good. Walking it would stall the loop in every full collection.
             gc.freeze()
+            gc.enable()
             announce(url_of(listener))
             await server.serve([listener])
 
