@@ -60,7 +60,7 @@ def measure(folder: Path, url: str, specialists: int, cases: int | None, *, turn
 
 def main() -> None:
     with TemporaryDirectory() as folder, ModelServer(respond) as server:
-        print("The first line includes loading the encoder. Examples are embedded once, so run this twice.")
+        print("The first line includes loading the encoder, and new examples are embedded once.")
         for specialists, cases in [(10, 100), (10, 3000), (300, 100), (300, 3000), (10, None), (300, None)]:
             measure(Path(folder), server.url, specialists, cases, turns=False)
         for specialists, cases in [(10, 100), (10, 3000), (300, 100), (10, None)]:

@@ -74,9 +74,7 @@ class CaseReader:
         """What a record expects beside a list of turns, it expects of the last."""
         turns = fields.pop("dialogue", None)
         if isinstance(turns, list):
-            *earlier, last = [
-                self._fields(turn if isinstance(turn, dict) else {MESSAGE: turn}) for turn in cast(list[Any], turns)
-            ]
+            *earlier, last = [self._fields({MESSAGE: t} if isinstance(t, str) else t) for t in cast(list[Any], turns)]
             if MESSAGE in fields:
                 earlier, last = [*earlier, last], {}
             if twice := last.keys() & fields.keys():
@@ -96,7 +94,8 @@ class CaseReader:
                     raise ValueError(f"{key!r} is not a field of a case. Did you mean {meant!r}?")
                 self.ignored.add(str(key))
                 continue
-            given = self._fields(value) if name == "specialist" and isinstance(value, dict) else {name: value}
+            is_group = name == "specialist" and isinstance(value, dict)
+            given: dict[str, Any] = self._fields(cast(object, value)) if is_group else {name: value}
             if twice := given.keys() & fields.keys():
                 raise ValueError(f"{key!r} and another field both give the {min(twice)}. Keep one.")
             fields |= {name: value for name, value in given.items() if value not in (None, "", [], {})}

@@ -76,7 +76,7 @@ def fits(expected: object, found: object) -> bool:
     if isinstance(expected, list | tuple) and isinstance(found, list):
         items, others = cast(Sequence[object], expected), cast(Sequence[object], found)
         return len(items) == len(others) and all(map(fits, items, others))
-    return _same(cast(object, expected), cast(object, found))
+    return _same(cast(object, expected), found)
 
 
 def _same(expected: object, found: object) -> bool:
