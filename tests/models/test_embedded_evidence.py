@@ -33,6 +33,8 @@ def passes(said, value, name="value", **schema):
         ("12,50 or 2k", {12.5, 2000}),
         ("two hundred and five", {205}),
         ("forty-two, then three thousand five hundred", {42, 3500}),
+        ("one more, like the last one", set()),
+        ("336.666666666667", {336.666666667}),
         ("five six", {5, 6}),
         ("ticket #14.", {14}),
     ],

@@ -11,13 +11,14 @@ MANUALS = AgentConfig(name="manuals", description="Searches manuals.", tools=[lo
 
 
 class KeywordMatcher:
-    """Sure of "password" and "printer", and guesses at "paper"."""
+    """Sure of "password" and "printer", and guesses at "paper", and at "toner" unless someone holds the conversation."""
 
     unsure_of = ()
 
     def match(self, text, current=None):
         sure = "user-accounts" if "password" in text else "manuals" if "printer" in text else None
-        return Match(agent=sure, candidates=["user-accounts", "manuals"], guess="manuals" if "paper" in text else sure)
+        likely = "paper" in text or ("toner" in text and not current)
+        return Match(agent=sure, candidates=["user-accounts", "manuals"], guess="manuals" if likely else sure)
 
 
 @pytest.fixture
@@ -68,4 +69,10 @@ async def test_a_short_answer_goes_to_whoever_asked_but_a_new_request_does_not(c
     assert chat.calls == [("reset_password", {"username": "printer-admin"})]
     await chat.send("reset a password", "reset_password", {"username": "john"})
     await chat.send("my printer is making a noise", "look_up")
+    assert routes(chat) == [("manuals", "match")]
+
+
+async def test_a_message_with_its_own_subject_is_not_held_by_the_last_specialist(chat):
+    await chat.send("new password for bo", "reset_password", {"username": "bo"})
+    await chat.send("the toner is empty", "look_up")
     assert routes(chat) == [("manuals", "match")]

@@ -11,6 +11,8 @@ from agent_core.scope import TurnScope
 CHOICES = 5
 SHORT_ANSWER = 3
 """An answer of up to this many words goes to whoever asked for it, whatever it is about."""
+OWN_SUBJECT = 2
+"""A message with this many telling words has a subject of its own."""
 
 
 def route_without_triage(scope: TurnScope, registry: AgentRegistry, matcher: Matcher) -> str | None:
@@ -24,6 +26,9 @@ def route_without_triage(scope: TurnScope, registry: AgentRegistry, matcher: Mat
     name = match.agent or match.guess
     if scope.previous and tool_asked_for(question):
         name = match.agent if len(text.split()) > SHORT_ANSWER else None
+    elif not name and scope.previous and not match.follow_up and len(telling(text)) >= OWN_SUBJECT:
+        # This model cannot hand a message back, so the last specialist gets no head start on one that stands alone.
+        name = matcher.match(text).guess
     if name := name or scope.previous or (match.candidates[0] if len(registry) == 1 else None):
         scope.route(name, "stay" if name == scope.previous and name != match.agent else "match")
         return name

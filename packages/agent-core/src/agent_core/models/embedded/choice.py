@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import zip_longest
 
-from .dates import without_days
+from .dates import names_a_time, without_days
 from .dialogue import clip
 from .model import Model
 from .signatures import Signature
@@ -13,6 +13,7 @@ MOST_TOOLS = 8
 _MODEL_WEIGHT = 0.15
 _CATCH_ALL = 0.35
 _NO_NUMBER = 0.15
+_SPECIFIC = 0.2
 
 _CHAT = Signature(
     name="chat",
@@ -39,7 +40,7 @@ async def choose(model: Model, tools: Sequence[Signature], message: str, *, must
     choices = [tool for tool in tools if tool.name in kept]
     if not must:
         choices.append(_CHAT)
-        scores[_CHAT.name] = model.similarity([message], _SMALL_TALK)[0]
+        scores[_CHAT.name] = model.similarity([message], _SMALL_TALK)[0] - _SPECIFIC * names_a_time(message)
     weights = await model.weigh(_prompt(choices, message), [f" {tool.name}\n" for tool in choices])
     totals = [scores[tool.name] + _MODEL_WEIGHT * weight for tool, weight in zip(choices, weights, strict=True)]
     best = choices[totals.index(max(totals))]

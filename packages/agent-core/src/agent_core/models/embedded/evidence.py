@@ -68,7 +68,8 @@ class Evidence:
         scores: dict[str, float] = {}
         for option in (option for option in options if isinstance(option, str)):
             explained = telling(" ".join(clause for clause in clauses if words_of(clause)[:1] == words_of(option)[:1]))
-            scores[option] = max(self.similarity(self.subject[:40], [option, *explained[:30]]), default=0)
+            listed = any(_names(" ".join(explained), word) for word in self.subject[:40])
+            scores[option] = max([listed, *self.similarity(self.subject[:40], [option, *explained[:30]])])
         return [option for option, score in scores.items() if score >= max(RELATED, max(scores.values()) - 0.03)]
 
     def could_give(self, parameter: Parameter) -> bool:

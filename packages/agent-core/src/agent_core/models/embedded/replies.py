@@ -45,7 +45,7 @@ async def report(model: Model, now: Exchange, tool: Signature | None) -> AsyncGe
             f"Question: {now.said}\nResult:\n{result}\n\nAnswer the question in one short sentence, from the result."
         )
         prompt = Prompt(lines=[("system", "You report results."), ("user", question)], max_tokens=80)
-        async with aclosing(_vetted(model, prompt, result, f"{now.said} {use.arguments}", _quote(result))) as sentences:
+        async with aclosing(_vetted(model, prompt, f"{result} {use.arguments}", now.said, _quote(result))) as sentences:
             async for sentence in sentences:
                 yield sentence
     else:

@@ -12,7 +12,7 @@ _EMPTY = _set("""
     a an the i me my mine we us our you your it its this that these those there here they them he she is am are was were
     be been being do does did done have has had can could will would shall should may might must not no yes t s m d ll
     re ve don didn doesn isn won cannot of to for in on at by with from about as and or but if so then than too also
-    just still again now new another some any one what which who how when where why much many up out please kindly
+    just still again more everything now new another some any one what which who how when where why much many up out please kindly
     want wanted need needs like let get got help make open log raise file create submit add put report request send
     fix fixed work worked working problem issue thing something user id name
     hi hello hey hiya howdy morning afternoon evening night good great fine nice cool perfect awesome ok okay sure yep
@@ -25,7 +25,8 @@ _SMALL = {word: n for n, word in enumerate(_UNITS.split())} | {
     word: 20 + 10 * n for n, word in enumerate(_TENS.split())
 }
 _SCALES = {"dozen": 12, "hundred": 100, "thousand": 1_000, "million": 1_000_000}
-_DIGITS = re.compile(r"(?<![\d.,])(\d{1,3}(?:,\d{3})+|\d{1,18})(?:[.,](\d{1,9}))?(?!\d)(k\b)?", re.IGNORECASE)
+_DIGITS = re.compile(r"(?<![\d.,])(\d{1,3}(?:,\d{3})+|\d{1,18})(?:[.,](\d{1,20}))?(?!\d)(k\b)?", re.IGNORECASE)
+_NOT_A_COUNT = re.compile(r"(?i)\bone more\b|\b(?:the|this|that|another|an?)(?: \w+)? one\b(?! hundred| thousand)")
 
 
 def words_of(text: str) -> list[str]:
@@ -53,7 +54,7 @@ def numbers_of(text: str) -> set[float]:
     }
     total = group = 0
     reading = False
-    for word in [*words_of(text), "."]:
+    for word in [*words_of(_NOT_A_COUNT.sub(" ", text)), "."]:
         if word in _SMALL:
             if reading and group % 100 and (group % 10 or group % 100 < 20 or _SMALL[word] > 9):
                 found.add(total + group)
