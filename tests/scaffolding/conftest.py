@@ -36,11 +36,12 @@ def dist(repository, tmp_path_factory):
 
 
 def obliging(request):
-    """As triage, pick the first on the list. As a specialist, book if asked to, and repeat what a tool returns."""
+    """As triage, go by keyword. As a specialist, book if asked to, and repeat what a tool returns."""
     last = request.messages[-1]
-    if request.tools and "handoff_to_triage" not in request.tools and request.tools[0].startswith("handoff_to_"):
-        return Answer(calls=[Call(request.tools[0])])
-    if "book_room" in request.tools and last.role == "user" and "book" in last.text:
+    for word, name in {"flight": "day-trips", "parking": "parking", "loft": "rooms"}.items():
+        if word in last.text and f"handoff_to_{name}" in request.tools:
+            return Answer(calls=[Call(f"handoff_to_{name}")])
+    if "book_room" in request.tools and last.role == "user" and "Book" in last.text:
         return Answer(calls=[Call("book_room", {"room": "loft", "day": "2030-05-17"})])
     return last.text if last.role == "tool" else "Glad to help."
 

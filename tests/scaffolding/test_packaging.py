@@ -90,7 +90,7 @@ def test_from_git_a_project_pins_the_commit(repository, tmp_path, with_model):
 
 
 def test_this_repository_takes_a_new_specialist_too(repository):
-    uv_run(repository, "agent-core", "scaffold", "day-trips", "--knowledge")
+    uv_run(repository, "agent-core", "scaffold", "day-trips", "--knowledge", "--mcp", "maps:${MAPS_URL}")
     uv_run(repository, "pytest", "agents/day-trips")
     uv_run(repository, "pyright", "agents/day-trips/src")
-    uv_run(repository, "agent-core", "validate")
+    uv_run(repository, "agent-core", "validate", MAPS_URL="https://maps.example/mcp")

@@ -19,8 +19,9 @@ from tests.scaffolding.support import ROOT, environment, run, write
 def visit(command, cwd, variables):
     with socket.create_server(("127.0.0.1", 0)) as spare:
         port = spare.getsockname()[1]
+    command = [*command, "--port", str(port), *["--no-open"] * ("devui" in command)]
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
-    with subprocess.Popen([*command, "--port", str(port)], cwd=cwd, env=environment(variables), **options) as server:
+    with subprocess.Popen(command, cwd=cwd, env=environment(variables), **options) as server:
         try:
             assert any(f":{port}" in line for line in server.stdout), f"{command} printed no address"
             with urlopen(f"http://127.0.0.1:{port}/", timeout=60) as page:

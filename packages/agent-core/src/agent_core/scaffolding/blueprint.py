@@ -10,7 +10,7 @@ from . import bundle
 from .names import module_of, package_of
 from .rendering import render
 
-_SERVER = re.compile(r"(?:mcp:)?(?P<name>[A-Za-z0-9_-]+)[:=](?P<url>(?:https?://|\$\{\w+\})\S*)")
+_SERVER = re.compile(r"(?:mcp:)?(?P<name>[A-Za-z0-9_-]+)[:=](?P<url>(?:https?://|\$\{)\S+)")
 
 
 @dataclass(frozen=True, kw_only=True)

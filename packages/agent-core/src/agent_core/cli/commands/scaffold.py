@@ -1,5 +1,6 @@
 """`agent-core scaffold`."""
 
+import re
 import sys
 
 import click
@@ -59,6 +60,8 @@ def command(
         "  uv run agent-core validate\n"
         "  uv run agent-core chat"
     )
+    if variables := dict.fromkeys(re.findall(r"\$\{(\w+)\}", " ".join(mcp))):
+        click.echo(f"It needs {', '.join(variables)}, in .env or the environment, and in CI.")
 
 
 def _ask_for_examples() -> tuple[str, ...]:
