@@ -1,7 +1,8 @@
-"""The MCP door."""
-
-from contextlib import nullcontext
+"""The MCP door: the assistant and each specialist as tools."""
 
 from ..door import Door
+from ..jsonrpc import refuse
 
-door = Door(open_routes=lambda _: nullcontext([]), paths=())
+PATHS = ("/mcp", "/mcp/")
+
+door = Door(open_routes=f"{__name__}.http:open_routes", paths=PATHS, refuse=refuse)
