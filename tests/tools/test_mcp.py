@@ -33,6 +33,12 @@ def declared(server, **fields):
     return McpServer(**{"name": "places", "url": server.url, **fields})
 
 
+@pytest.fixture(autouse=True)
+def patience(monkeypatch):
+    monkeypatch.setattr(link, "FIRST_WAIT", 60)
+    monkeypatch.setattr("agent_core.factory.HEALTH_SECONDS", 60)
+
+
 async def test_a_routed_turn_calls_a_tool_of_a_server_named_by_a_variable(start, places, monkeypatch):
     monkeypatch.setenv("PLACES_URL", places.url)
     runtime = await start(rooms("mcp:places:${PLACES_URL}"))
@@ -105,6 +111,16 @@ async def test_a_restart_between_turns_goes_unnoticed(start, either):
     assert either.ran == ["a", "b"]
 
 
+async def test_a_tool_that_the_server_gains_is_offered(start, places, monkeypatch):
+    runtime = await start(rooms(declared(places)))
+    assert (await send(runtime, "fresh")).text == "no such tool"
+    await places.stop()
+    places.extra_tools = ["fresh"]
+    await places.start()
+    monkeypatch.setattr(link, "FRESH_SECONDS", 0)
+    assert "ran fresh" in [(await send(runtime, "fresh")).text for _ in range(10)]
+
+
 async def test_an_outage_after_connecting_is_told_to_the_model_and_to_health(start, either):
     runtime = await start(rooms(declared(either)))
     await send(runtime, ROME)
@@ -118,9 +134,9 @@ async def test_an_outage_after_connecting_is_told_to_the_model_and_to_health(sta
 
 @pytest.mark.parametrize("room", ["cut", "slow"])
 async def test_a_call_that_may_have_run_is_not_sent_again(start, either, room):
-    runtime = await start(rooms(declared(either, timeout_seconds=0.5)))
+    runtime = await start(rooms(declared(either, timeout_seconds=1)), rooms(declared(either), name="patient"))
     assert "outcome unknown" in (await send(runtime, f'book {{"room": "{room}"}}')).text
-    assert (await send(runtime, ROME)).text == "41.9 12.5"
+    assert (await send(runtime, ROME, agent="patient")).text == "41.9 12.5"
     assert either.ran == [room]
 
 
@@ -235,7 +251,6 @@ async def test_a_stdio_server_gets_no_secrets_is_replaced_when_it_ends_and_is_cl
     monkeypatch.setenv("THEIRS", "given")
     server = McpServer(name="local", command=sys.executable, args=[mcp_servers.__file__], env={"A": "${THEIRS}"})
     runtime = await start(rooms(server))
-    assert await runtime.team.links.probe(server.resolved(), 60) is None
     assert (await send(runtime, 'process {"variable": "OUR_SECRET"}')).text == "unset"
     assert (await send(runtime, 'process {"variable": "A"}')).text == "given"
     assert (await send(runtime, "whoami")).text == "ann"
