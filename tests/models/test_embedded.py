@@ -205,7 +205,9 @@ async def test_code_is_composed_and_repaired_once(chat):
     assert reply == "That did not work. Error: no such column: nope"
 
 
-@pytest.mark.parametrize("where", ["name = 'Smith'", "total > 5000", "day > '2020-01-01'", "day > date('now')"])
+@pytest.mark.parametrize(
+    "where", ["name = 'Smith'", "total > 5000", "item_id = 1", "day > '2020-01-01'", "day > date('now')"]
+)
 async def test_code_with_an_invented_filter_does_not_run(chat, where):
     await chat.send("who has orders?", "ask_database", *[f"SELECT * FROM orders WHERE {where}"] * 2)
     assert chat.calls == []

@@ -11,7 +11,7 @@ MANUALS = AgentConfig(name="manuals", description="Searches manuals.", tools=[lo
 
 
 class KeywordMatcher:
-    """Sure of "password" and "printer", and guesses at "paper", and at "toner" unless someone holds the conversation."""
+    """Sure of "password" and "printer", and guesses at "paper", and at "toner" in a new conversation."""
 
     unsure_of = ()
 

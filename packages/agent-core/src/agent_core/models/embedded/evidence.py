@@ -142,11 +142,14 @@ class Evidence:
         return [name for name in found if not names_a_time(name) and not stems_of(name) <= stems_of(self.instructions)]
 
     def _code_has_source(self, code: str) -> bool:
-        """Code is composed by nature. What it filters by is not: its quoted words and its larger numbers."""
+        """Code is composed by nature. What it filters by is not: its quoted words, ids and larger numbers."""
         known = f"{self.text} {self.instructions} {self.today.year - 1} {self.today.year} 100 1000"
         quoted = " ".join(re.sub(r"%\w\b|\d+", " ", text) for text in re.findall(r"'([^']*)'", code))
         modifiers = stems_of("now start day month year weekday localtime")
         figures = {number for number in numbers_of(code.replace(",", " ")) if number > 31}
+        keys = re.findall(r"(?i)(?:\b|_)id\s*(?:=|in\s*\()([\d\s,']+)", code)
+        if not numbers_of(" ".join(keys).replace(",", " ")) <= numbers_of(self.text):
+            return False
         if any(not stems_of(name) & stems_of(code) for name in self.names):
             return False
         if re.search(r"\b20\d\d\b|'now'", code) and not names_a_time(self.text):

@@ -12,7 +12,8 @@ _EMPTY = _set("""
     a an the i me my mine we us our you your it its this that these those there here they them he she is am are was were
     be been being do does did done have has had can could will would shall should may might must not no yes t s m d ll
     re ve don didn doesn isn won cannot of to for in on at by with from about as and or but if so then than too also
-    just still again more everything now new another some any one what which who how when where why much many up out please kindly
+    more everything
+    just still again now new another some any one what which who how when where why much many up out please kindly
     want wanted need needs like let get got help make open log raise file create submit add put report request send
     fix fixed work worked working problem issue thing something user id name
     hi hello hey hiya howdy morning afternoon evening night good great fine nice cool perfect awesome ok okay sure yep
