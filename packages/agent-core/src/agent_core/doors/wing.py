@@ -1,13 +1,18 @@
 """A door in a running server: which paths are its own, and its routes once it has opened."""
 
 import asyncio
+import logging
 from contextvars import copy_context
 from pkgutil import resolve_name
 
 from starlette.routing import Router, compile_path
 
+from ..middleware.logs import log_failure
 from .door import Door, OpenRoutes
+from .refusals import Refusal
 from .service import Service
+
+log = logging.getLogger("agent_core.doors")
 
 
 class Wing:
@@ -50,5 +55,6 @@ class Wing:
         except Exception as error:
             if opened.done():
                 raise
+            log_failure(log, "Opening a door", error, self._service.settings)
             self._opened = None
-            opened.set_exception(error)
+            opened.set_exception(Refusal("internal_error", "This door could not be opened. The server's log says why."))
