@@ -15,7 +15,6 @@ from agent_core.doors import bodies
 from agent_core.doors.app import create_app
 from agent_core.doors.exposure import listening_host
 from agent_core.errors import ConfigError
-from agent_core.registry import Problem
 from agent_core.testing.script import Answer
 from tests.doors.servers import ServerProcess, headers, until
 
@@ -69,8 +68,11 @@ def test_only_the_chosen_doors_are_served(serve):
 
 
 def test_health_names_problems_only_to_callers_and_readiness_touches_nothing(serve, model, tmp_path):
+    async def problems():
+        return {"rooms": "It was set aside."}
+
     server = serve()
-    server.runtime.registry.problems.append(Problem(name="rooms", package="acme", file=None, message="It broke."))
+    server.runtime.health = problems
     assert httpx.get(f"{server.url}/readiness").json() == {"status": "ready"}
     assert not (tmp_path / ".agent-core" / "store.db").exists()
     assert httpx.get(f"{server.url}/health").json() == {"status": "degraded"}
