@@ -1,7 +1,16 @@
-"""The web chat."""
-
-from contextlib import nullcontext
+"""The web chat, and the JSON API that it runs on."""
 
 from ..door import Door
 
-door = Door(open_routes=lambda _: nullcontext([]), paths=())
+door = Door(
+    open_routes=f"{__name__}.endpoints:open_routes",
+    paths=(
+        "/api/turns",
+        "/api/assistant",
+        "/api/conversations",
+        "/api/conversations/{id:path}",
+        "/api/approvals",
+        "/api/approvals/{id}",
+    ),
+    public=("/", "/web-chat/{name}"),
+)
