@@ -135,9 +135,14 @@ class Approval(Struct, frozen=True, kw_only=True, omit_defaults=True):
     requested_at: float
     expires_at: float
     status: ApprovalStatus
+    approvers: tuple[str, ...] = ()
+    """Who can decide, which never includes the requester. If there are none, the requester does."""
     decided_by: str | None = None
     decided_at: float | None = None
     outcome: Outcome | None = None
     """Set only when approved."""
     result: str | None = None
     checkpoint: Checkpoint | None = None
+
+    def can_approve(self, user: str) -> bool:
+        return user in (self.approvers or (self.requested_by,))

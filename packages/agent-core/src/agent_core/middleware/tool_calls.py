@@ -1,7 +1,7 @@
 """What happens around each tool call: approval, the journal, events and the log."""
 
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from datetime import UTC, datetime
 from typing import Any
 
@@ -32,6 +32,7 @@ from .policy import Policy
 
 LONGEST_RESULT = 10_000_000
 CANNOT_ASK = "Not run: this needs approval, which cannot be given here. Tell the user to ask in a stored conversation."
+NO_OTHER_APPROVER = "Not run: the user is this tool's only approver, and no one can approve their own request."
 
 Next = Callable[[], Awaitable[None]]
 
@@ -78,20 +79,36 @@ class _Call:
             await self._decide(self._approval)
         elif problem := check_arguments(self._context.function, self._arguments):
             await self._refuse(f"Error: {problem}")
-        elif self._tool not in self._run.gated:
+        elif not (approvers := self._approvers()) and self._tool not in self._run.gated:
             await self._invoke()
         elif desk.can_ask:
-            await self._ask()
+            await self._ask(approvers)
         else:
             await self._refuse(CANNOT_ASK)
 
-    async def _ask(self) -> None:
-        arguments = self._declared_arguments()
+    def _approvers(self) -> Sequence[str]:
+        function, setting = self._context.function, self._scope.settings.approvers
+        named = setting.get(f"{self._agent}.{self._tool}") or (function.additional_properties or {}).get("approvers")
+        if not named and setting and function.input_model is None:
+            # A server's tools cannot be checked at start-up, and a misspelt name must not leave one unguarded.
+            offered = {f"{self._agent}.{getattr(tool, 'name', '')}" for tool in self._context.tools or ()}
+            unmatched = [key for key in setting if key.startswith(f"{self._agent}.") and key not in offered]
+            named = [user for key in unmatched for user in setting[key]]
+        return [named] if isinstance(named, str) else named or ()
+
+    async def _ask(self, approvers: Sequence[str]) -> None:
+        arguments, desk, caller = self._declared_arguments(), self._scope.desk, self._scope.turn.caller
         try:
-            await self._policy.check_tool(self._agent, self._tool, arguments, self._scope.turn.caller)
+            await self._policy.check_tool(self._agent, self._tool, arguments, caller)
         except ToolError as error:
             return await self._refuse(f"Error: {error}")
-        self._scope.desk.ask(self._agent, self._tool, arguments, self._run.reasoning)
+        others = tuple(dict.fromkeys(user for user in approvers if user != caller.user_id))
+        if approvers and not others:
+            return await self._refuse(NO_OTHER_APPROVER)
+        for parked in desk.parked:
+            if (parked.agent, parked.tool, parked.arguments) == (self._agent, self._tool, arguments):
+                return await self._refuse(result_for_model(parked))
+        desk.ask(self._agent, self._tool, arguments, self._run.reasoning, others)
         self._pause()
 
     async def _refuse(self, why: str) -> None:

@@ -11,6 +11,7 @@ from ..settings import Settings
 from ..stores.base import Store, digest
 from ..turn import Caller
 from .documents import APPROVAL, HEAD, OPEN, TURN, approval_document_id, conversation_key, read_head
+from .inbox import Inbox
 from .lease import Leases
 
 
@@ -25,6 +26,8 @@ class Conversations:
     def __init__(self, store: Store, settings: Settings) -> None:
         self.store = store
         self.leases = Leases(store, settings)
+        self._settings = settings
+        self._inbox = Inbox(store)
 
     async def recent(self, caller: Caller, limit: int | None = None) -> list[Head]:
         """List the caller's conversations, the latest first."""
@@ -43,28 +46,54 @@ class Conversations:
         return Conversation(
             head=head,
             turns=[document.read(TurnRecord) for document in await self.store.scan(key, TURN)],
-            approvals=[_as_of_now(document.read(Approval)) for document in await self.store.scan(key, APPROVAL)],
+            approvals=[
+                await self._shown(caller, found.read(Approval)) for found in await self.store.scan(key, APPROVAL)
+            ],
         )
 
     async def delete(self, caller: Caller, conversation: str) -> None:
         await self.head(caller, conversation)
         async with self.leases.hold(caller.user_id, conversation) as lease:
+            await self._inbox.remove(document.read(Approval) for document in await self.store.scan(lease.key, APPROVAL))
             await self.store.erase(*lease.key)
 
     async def approvals(self, caller: Caller, *, closed_too: bool = False) -> list[Approval]:
-        """List what waits for the caller's decision, and approved calls that have not ended; the oldest first."""
-        found = await self.store.find(APPROVAL, scope=digest(caller.user_id), tag=None if closed_too else OPEN)
-        approvals = [_as_of_now(document.read(Approval)) for _, document in reversed(found)]
-        return [approval for approval in approvals if closed_too or approval.status != "expired"]
+        """List what the caller can decide or waits for, and approved calls with no known outcome; the oldest first.
+
+        `closed_too` gives the whole audit trail. Another person's request comes without its conversation and result.
+        """
+        user = caller.user_id
+        since = 0 if closed_too else time.time() - self._settings.approval_expiry_hours * 3600
+        own = await self.store.find(APPROVAL, scope=digest(user), tag=None if closed_too else OPEN)
+        stored = [document.read(Approval) for _, document in reversed(own)]
+        stored += await self._inbox.all(user, expiring_after=since)
+        shown = [await self._shown(caller, approval) for approval in sorted(stored, key=lambda a: a.requested_at)]
+        return [approval for approval in shown if closed_too or _needs_attention(approval, since)]
 
     async def approval(self, caller: Caller, id: str) -> Approval:
-        found = await self.store.find(APPROVAL, scope=digest(caller.user_id), id=approval_document_id(id))
-        if not found:
-            raise TurnError("not_found", f"There is no approval {id!r}.")
-        return _as_of_now(found[0][1].read(Approval))
+        return await self._shown(caller, await self.locate(caller, id))
+
+    async def locate(self, caller: Caller, id: str) -> Approval:
+        """Find a request that the caller made or is named in, as it is stored. Show people `approval` instead."""
+        for _, found in await self.store.find(APPROVAL, scope=digest(caller.user_id), id=approval_document_id(id)):
+            return found.read(Approval)
+        if approval := await self._inbox.get(caller.user_id, id):
+            return approval
+        raise TurnError("not_found", f"There is no approval {id!r}.")
+
+    async def _shown(self, caller: Caller, approval: Approval) -> Approval:
+        if approval.status == "pending" and approval.expires_at < time.time():
+            approval = replace(approval, status="expired")
+        if approval.outcome == "running":
+            # A process that is running the tool keeps renewing its lease.
+            found = await self.store.get(conversation_key(approval.requested_by, approval.conversation), HEAD)
+            if not found or read_head(found).lease_until <= time.time():
+                approval = replace(approval, outcome="unknown")
+        if approval.requested_by != caller.user_id:
+            approval = replace(approval, conversation="", result=None)
+        return replace(approval, checkpoint=None)
 
 
-def _as_of_now(approval: Approval) -> Approval:
-    """Prepare an approval for people: without its checkpoint, and expired if its time has passed."""
-    expired = approval.status == "pending" and approval.expires_at < time.time()
-    return replace(approval, checkpoint=None, status="expired" if expired else approval.status)
+def _needs_attention(approval: Approval, since: float) -> bool:
+    unknown_lately = approval.outcome == "unknown" and (approval.decided_at or 0) > since
+    return approval.status == "pending" or approval.outcome == "running" or unknown_lately

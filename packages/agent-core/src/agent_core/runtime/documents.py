@@ -8,7 +8,7 @@ HEAD = "head"
 TURN = "turn"
 APPROVAL = "approval"
 OPEN = "open"
-"""The tag of what gets listed: a conversation that has a turn, and an approval that has not ended."""
+"""The tag of what gets listed: a conversation that has a turn, and an approval that has no known end."""
 
 
 def conversation_key(user: str, conversation: str) -> Key:
@@ -42,7 +42,7 @@ def approval_document_id(approval_id: str) -> str:
 
 def approval_document(approval: Approval) -> Document:
     """Always written together with the head, whose etag guards it."""
-    is_open = approval.status == "pending" or approval.outcome == "running"
+    is_open = approval.status == "pending" or approval.outcome in ("running", "unknown")
     return Document(
         id=approval_document_id(approval.id),
         kind=APPROVAL,

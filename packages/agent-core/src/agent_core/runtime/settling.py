@@ -16,6 +16,10 @@ from ..scope.desk import result_for_model
 def settle(scope: TurnScope, registry: AgentRegistry) -> None:
     """Close what a crash left behind, what has expired or cannot run, and what a new message cancels."""
     refusal = None
+    for id, approved in scope.turn.decisions.items():
+        if approved and (asked := scope.desk.waiting.get(id)) and not asked.can_approve(scope.desk.decider):
+            who = " or ".join(asked.approvers)
+            raise TurnError("forbidden", f"Only {who} can approve {asked.tool}. Reject it to withdraw your request.")
     for approval in list(scope.desk.waiting.values()):
         decided_now = approval.id in scope.turn.decisions
         if approval.status != "pending":
@@ -25,6 +29,9 @@ def settle(scope: TurnScope, registry: AgentRegistry) -> None:
             error = why_closed(closed)
         elif approval.expires_at < time.time():
             error = why_closed(close(scope, replace(approval, status="expired")))
+        elif approval.approvers and not decided_now:
+            scope.desk.park(approval)
+            continue
         elif not scope.turn.decisions:
             error = why_closed(close(scope, replace(approval, status="cancelled")))
         elif obstacle := _obstacle(approval, registry):
@@ -40,9 +47,22 @@ def settle(scope: TurnScope, registry: AgentRegistry) -> None:
 def close(scope: TurnScope, approval: Approval) -> Approval:
     """Close an approval whose call will not be made now, and log that for its agent's model."""
     closed = scope.desk.close(replace(approval, outcome="unknown") if approval.outcome == "running" else approval)
-    result = result_for_model(closed)
-    scope.entries.append(ToolUse(agent=closed.agent, tool=closed.tool, arguments=closed.arguments, result=result))
+    _log(scope, closed)
     return closed
+
+
+def tell_of_approvers(scope: TurnScope) -> None:
+    """Say in words what now waits for someone else: a door would put an `ApprovalAsked` to the caller."""
+    for asked in scope.desk.asked:
+        if asked.approvers:
+            _log(scope, asked)
+            who = " or ".join(asked.approvers)
+            scope.reply(asked.agent, f"Request {asked.id} to run {asked.tool} waits for approval by {who}.")
+
+
+def _log(scope: TurnScope, approval: Approval) -> None:
+    result = result_for_model(approval)
+    scope.entries.append(ToolUse(agent=approval.agent, tool=approval.tool, arguments=approval.arguments, result=result))
 
 
 def why_closed(approval: Approval) -> TurnError:
@@ -57,8 +77,9 @@ def why_closed(approval: Approval) -> TurnError:
     if approval.status in ("cancelled", "expired"):
         verb = "was cancelled" if approval.status == "cancelled" else "has expired"
         return TurnError("approval_closed", f"{subject} {verb}, and nothing was run. Ask again if you still want it.")
-    ran = f" The tool ran once, and returned: {approval.result}" if approval.status == "approved" else ""
-    return TurnError("already_decided", f"{subject} was already decided: {approval.status}.{ran}")
+    by = f" by {approval.decided_by}" if approval.approvers else ""
+    ran = f" The tool ran once, and returned: {approval.result}" if approval.result is not None else ""
+    return TurnError("already_decided", f"{subject} was already decided: {approval.status}{by}.{ran}")
 
 
 def _obstacle(approval: Approval, registry: AgentRegistry) -> str | None:

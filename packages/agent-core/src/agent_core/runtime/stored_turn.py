@@ -16,9 +16,10 @@ from ..scope.desk import ApprovalDesk
 from ..stores.base import Conflict, Store, digest, to_json
 from ..turn import Turn
 from .documents import approval_document, approval_document_id, turn_document
+from .inbox import Inbox
 from .lease import Lease
 from .log import LogReader
-from .settling import close, settle, why_closed
+from .settling import close, settle, tell_of_approvers, why_closed
 
 _TITLE_LENGTH = 80
 _CLOSED = ("already_decided", "approval_closed", "outcome_unknown")
@@ -26,15 +27,25 @@ _CLOSED = ("already_decided", "approval_closed", "outcome_unknown")
 
 class StoredTurn:
     def __init__(
-        self, turn: Turn, lease: Lease, team: Team, store: Store, log: LogReader, emit: Callable[[Event], None]
+        self,
+        turn: Turn,
+        lease: Lease,
+        team: Team,
+        store: Store,
+        log: LogReader,
+        emit: Callable[[Event], None],
+        decider: str,
     ) -> None:
+        self._decider = decider
         self._turn = turn
         self._lease = lease
         self._team = team
         self._store = store
         self._log = log
         self._emit = emit
-        self._fingerprint = digest(to_json([turn.text, turn.attachments, dict(turn.decisions), turn.agent]))[:16]
+        self._fingerprint = digest(to_json([turn.text, turn.attachments, dict(turn.decisions), turn.agent, decider]))[
+            :16
+        ]
 
     async def run(self, answer: Callable[[TurnScope], Awaitable[None]]) -> Done:
         turn, head = self._turn, self._lease.head
@@ -55,7 +66,7 @@ class StoredTurn:
             settings=self._team.settings,
             store=self._store,
             transcript=transcript,
-            desk=ApprovalDesk(turn, head.id, self._team.settings, waiting, self._journal),
+            desk=ApprovalDesk(turn, head.id, self._team.settings, waiting, self._journal, self._decider),
             emit=self._emit,
             message_count=head.messages + (not turn.decisions and not retry),
             previous=head.agent if head.agent in self._team.registry else None,
@@ -76,8 +87,9 @@ class StoredTurn:
             with contextlib.suppress(StoreError):
                 await self._commit_failure(scope, error.code if isinstance(error, AgentCoreError) else "cancelled")
             raise error from None
-        record = await self._commit(scope, None)
-        return self._done(record, [*scope.desk.waiting.values(), *scope.desk.asked])
+        tell_of_approvers(scope)
+        await Inbox(self._store).post(scope.desk.asked)
+        return self._done(await self._commit(scope, None), scope.desk.open)
 
     async def _commit_failure(self, scope: TurnScope, code: str) -> None:
         """Keep the record of tools that ran and approvals that closed. Without any, the turn leaves no trace."""
@@ -105,7 +117,7 @@ class StoredTurn:
             agent=agent,
             model=scope.model,
             usage=scope.usage,
-            pending=(*desk.waiting, *(approval.id for approval in desk.asked)),
+            pending=tuple(approval.id for approval in desk.open),
             value=scope.value,
             error=error,
             fingerprint=self._fingerprint if may_be_resent or (turn.request_id and not error) else None,
@@ -140,6 +152,7 @@ class StoredTurn:
         return self._done(record, [approval for approval in waiting if approval.id in record.pending])
 
     def _done(self, record: TurnRecord, pending: list[Approval]) -> Done:
+        pending = [approval for approval in pending if not approval.approvers]
         for approval in pending:
             self._emit(
                 ApprovalAsked(id=approval.id, agent=approval.agent, tool=approval.tool, arguments=approval.arguments)

@@ -6,6 +6,7 @@ import secrets
 import time
 from collections.abc import AsyncGenerator, Callable
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from typing import Any, Self
 
 from ..config import TRIAGE
@@ -16,7 +17,7 @@ from ..middleware.logs import log_failure
 from ..models.clients import create_client
 from ..models.failures import explain
 from ..modes import Mode, load_mode
-from ..records import TurnRecord, UserMessage
+from ..records import Approval, TurnRecord, UserMessage
 from ..registry import AgentRegistry
 from ..scope import TurnScope, current_turn
 from ..scope.desk import ApprovalDesk
@@ -26,6 +27,7 @@ from ..stores import open_store
 from ..stores.base import Store, digest
 from ..telemetry import span, turn_seconds
 from ..turn import Turn
+from .approvers import check_approvers, decide_for_requester
 from .checks import check_turn
 from .conversations import Conversations
 from .log import LogReader
@@ -49,6 +51,7 @@ class Runtime:
         self.registry = AgentRegistry.discover(settings.agents) if registry is None else registry
         for problem in self.registry.problems:
             log.warning("%s", problem)
+        check_approvers(settings, self.registry)
         self._owned = AsyncExitStack()
         if client is None:
             created: Any = create_client(settings)
@@ -119,9 +122,14 @@ class Runtime:
                 try:
                     check_turn(turn, self.team.max_input_length)
                     turn = await self.team.policy.check_input(turn)
-                    conversation = conversation or await self._conversation_of(turn)
-                    traced.set_attribute("gen_ai.conversation.id", conversation)
-                    last = await (self._run_stored if turn.persist else self._run_unstored)(turn, conversation, watch)
+                    approval = None if conversation else await self._first_approval(turn)
+                    if approval and approval.requested_by != turn.caller.user_id:
+                        last = await decide_for_requester(turn, approval, self.conversations, self._run_unseen, watch)
+                    else:
+                        conversation = conversation or (approval.conversation if approval else _new_id(turn))
+                        traced.set_attribute("gen_ai.conversation.id", conversation)
+                        run = self._run_stored if turn.persist else self._run_unstored
+                        last = await run(replace(turn, conversation=conversation), watch)
                 finally:
                     traced.set_attribute("gen_ai.agent.name", agent)
         except (Exception, SystemExit) as error:
@@ -132,17 +140,21 @@ class Runtime:
             turn_seconds.record(time.perf_counter() - started, {"agent": agent, "outcome": outcome})
             emit(last)
 
-    async def _run_stored(self, turn: Turn, conversation: str, emit: Callable[[Event], None]) -> Done:
-        async with self.conversations.leases.hold(turn.caller.user_id, conversation) as lease:
-            return await StoredTurn(turn, lease, self.team, self.store, self._log, emit).run(self._answer)
-
-    async def _conversation_of(self, turn: Turn) -> str:
+    async def _first_approval(self, turn: Turn) -> Approval | None:
         for id in turn.decisions:
-            return (await self.conversations.approval(turn.caller, id)).conversation
-        # A resend must find the conversation that the first try started.
-        return digest(turn.request_id)[:16] if turn.request_id else secrets.token_hex(8)
+            return await self.conversations.locate(turn.caller, id)
 
-    async def _run_unstored(self, turn: Turn, conversation: str, emit: Callable[[Event], None]) -> Done:
+    async def _run_stored(self, turn: Turn, emit: Callable[[Event], None], decider: str | None = None) -> Done:
+        user = turn.caller.user_id
+        async with self.conversations.leases.hold(user, turn.conversation or "") as lease:
+            stored = StoredTurn(turn, lease, self.team, self.store, self._log, emit, decider or user)
+            return await stored.run(self._answer)
+
+    async def _run_unseen(self, turn: Turn, decider: str) -> Done:
+        return await self._run_stored(turn, lambda _: None, decider)
+
+    async def _run_unstored(self, turn: Turn, emit: Callable[[Event], None]) -> Done:
+        conversation = turn.conversation or ""
         scope = TurnScope(
             turn=turn,
             conversation=conversation,
@@ -203,3 +215,8 @@ class Runtime:
             return failure
         log_failure(log, "A turn", error, self.settings)
         return TurnError("internal_error", "The turn failed unexpectedly. The log says where.")
+
+
+def _new_id(turn: Turn) -> str:
+    """A resend must find the conversation that the first try started."""
+    return digest(turn.request_id)[:16] if turn.request_id else secrets.token_hex(8)

@@ -20,13 +20,18 @@ class ApprovalDesk:
         settings: Settings,
         waiting: Iterable[Approval] = (),
         journal: Callable[[Approval], Awaitable[None]] | None = None,
+        decider: str | None = None,
     ) -> None:
         self._turn = turn
+        self.decider = decider or turn.caller.user_id
+        """Whose decisions the turn carries. The turn itself always runs as the requester."""
         self._conversation = conversation
         self._lifetime = settings.approval_expiry_hours * 3600
         self._journal = journal
         self.waiting = {approval.id: approval for approval in waiting}
         """From earlier turns, and not yet closed."""
+        self.parked: list[Approval] = []
+        """These wait for someone else, while the conversation goes on."""
         self.asked: list[Approval] = []
         self.closed: list[Approval] = []
         paused = next((a.checkpoint for a in self.waiting.values() if a.id in turn.decisions), None)
@@ -41,7 +46,21 @@ class ApprovalDesk:
         """Name the agents whose paused calls this turn decides."""
         return list(dict.fromkeys(a.agent for a in self.waiting.values() if a.id in self._turn.decisions))
 
-    def ask(self, agent: str, tool: str, arguments: dict[str, Any], reasoning: tuple[Reasoning, ...]) -> None:
+    @property
+    def open(self) -> list[Approval]:
+        return [*self.parked, *self.waiting.values(), *self.asked]
+
+    def park(self, approval: Approval) -> None:
+        self.parked.append(self.waiting.pop(approval.id))
+
+    def ask(
+        self,
+        agent: str,
+        tool: str,
+        arguments: dict[str, Any],
+        reasoning: tuple[Reasoning, ...],
+        approvers: tuple[str, ...] = (),
+    ) -> None:
         now = time.time()
         self.asked.append(
             Approval(
@@ -54,6 +73,7 @@ class ApprovalDesk:
                 requested_at=now,
                 expires_at=now + self._lifetime,
                 status="pending",
+                approvers=approvers,
                 checkpoint=replace(self.checkpoint, reasoning=reasoning),
             )
         )
@@ -72,7 +92,8 @@ class ApprovalDesk:
         await self._journal(self.close(replace(approval, outcome=outcome, result=result)))
 
     def reject(self, approval: Approval) -> Approval:
-        return self.close(self._decided(approval, "rejected"))
+        """A requester's no to what others must decide withdraws it."""
+        return self.close(self._decided(approval, "rejected" if approval.can_approve(self.decider) else "cancelled"))
 
     def close(self, approval: Approval) -> Approval:
         closed = replace(approval, checkpoint=None)
@@ -81,11 +102,13 @@ class ApprovalDesk:
         return closed
 
     def _decided(self, approval: Approval, status: ApprovalStatus) -> Approval:
-        return replace(approval, status=status, decided_by=self._turn.caller.user_id, decided_at=time.time())
+        return replace(approval, status=status, decided_by=self.decider, decided_at=time.time())
 
 
 def result_for_model(approval: Approval) -> str:
-    """Say what became of a closed approval's call, in place of the tool's result if there is none."""
+    """Say what became of an approval's call, in place of the tool's result if there is none."""
+    if approval.status == "pending":
+        return f"Not run yet: it waits for approval by {' or '.join(approval.approvers)}. Do not ask for it again."
     if approval.outcome == "unknown":
         return "Outcome unknown: the call was approved and interrupted. It may or may not have taken effect."
     if approval.status == "rejected":

@@ -72,6 +72,6 @@ async def _catch_up(runtime: "Runtime", chat: Chat) -> list[TurnRecord]:
     chat.pending = [
         ApprovalAsked(id=approval.id, agent=approval.agent, tool=approval.tool, arguments=approval.arguments)
         for approval in stored.approvals
-        if approval.status == "pending"
+        if approval.status == "pending" and approval.can_approve(chat.caller.user_id)
     ]
     return stored.turns

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
@@ -10,11 +11,6 @@ from ..project import load_settings, run
 if TYPE_CHECKING:
     from ...records import Approval
 
-_OUTCOMES = {
-    "running": "Approved, and still running (or interrupted in the last few seconds).",
-    "unknown": "Approved, then interrupted: outcome unknown. It will not run again; check whether it took effect.",
-}
-
 
 @click.group("approvals")
 def command() -> None:
@@ -22,26 +18,22 @@ def command() -> None:
 
 
 @command.command("list")
+@click.option("--all", "closed_too", is_flag=True, help="The audit trail: closed requests too.")
 @user_option
 @json_option
-def list_approvals(user: str, as_json: bool) -> None:
-    """List what waits for you, and approved calls with no known outcome."""
-    approvals = run(_unsettled(user))
+def list_approvals(closed_too: bool, user: str, as_json: bool) -> None:
+    """List what you can decide or wait for, and approved calls with no known outcome."""
+    approvals = run(_approvals(user, closed_too))
     if as_json:
         return print_json(approvals)
-    from ..views import text_view, wording
+    from ..views import text_view
+    from ..views.approvals import show_approval
 
     view = text_view(user)
     if not approvals:
-        view.line("Nothing waits for approval.")
+        view.line("There are no approvals." if closed_too else "Nothing waits for approval.")
     for approval in approvals:
-        view.approval(approval)
-        view.line(f"Asked {wording.when(approval.requested_at)} in conversation {approval.conversation}.", "dim")
-        if approval.outcome:
-            view.line(_OUTCOMES[approval.outcome], "yellow")
-        else:
-            view.how_to_decide(approval.id)
-        view.line()
+        show_approval(view, approval)
 
 
 @command.command()
@@ -59,30 +51,17 @@ def approve(id: str, user: str, as_json: bool) -> None:
 @user_option
 @json_option
 def reject(id: str, user: str, as_json: bool) -> None:
-    """Refuse the call, and print the rest of the turn."""
+    """Refuse the call, or withdraw your own request, and print the rest of the turn."""
     if not run(_decide(id, False, user, as_json)):
         raise SystemExit(1)
 
 
-async def _unsettled(user: str) -> list["Approval"]:
-    import time
-
-    from msgspec.structs import replace
-
+async def _approvals(user: str, closed_too: bool) -> list["Approval"]:
     from ...turn import Caller
     from ..opening import open_conversations
 
-    caller, now = Caller(user), time.time()
-    listed: list[Approval] = []
     async with open_conversations(load_settings()) as conversations:
-        for approval in await conversations.approvals(caller, closed_too=True):
-            if approval.outcome == "running":
-                # A process that is running the tool keeps renewing its lease.
-                alive = (await conversations.head(caller, approval.conversation)).lease_until > now
-                listed.append(approval if alive else replace(approval, outcome="unknown"))
-            elif approval.status == "pending" or (approval.outcome == "unknown" and approval.expires_at > now):
-                listed.append(approval)
-    return listed
+        return await conversations.approvals(Caller(user), closed_too=closed_too)
 
 
 async def _decide(id: str, approve: bool, user: str, as_json: bool) -> bool:
@@ -100,5 +79,7 @@ async def _decide(id: str, approve: bool, user: str, as_json: bool) -> bool:
         view.show(Error(conversation=None, code=error.code, message=f"{error} `approvals list` shows what waits."))
         return False
     async with open_runtime(settings) as runtime:
-        chat = Chat(run=runtime.run, view=view, caller=caller, conversation=approval.conversation)
+        # The runtime finds the conversation, which may be someone else's.
+        chat = Chat(run=lambda turn: runtime.run(replace(turn, conversation=None)), view=view, caller=caller)
+        chat.conversation = approval.conversation
         return await chat.decide(approval.id, approve)

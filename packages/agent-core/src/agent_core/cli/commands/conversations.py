@@ -50,6 +50,7 @@ def show(id: str, user: str, as_json: bool) -> None:
     if as_json:
         return print_json(_document(conversation))
     from ..views import text_view
+    from ..views.approvals import show_approval
 
     view = text_view(user)
     for turn in conversation.turns:
@@ -58,8 +59,7 @@ def show(id: str, user: str, as_json: bool) -> None:
             view.line(f"This turn did not finish ({turn.error}).\n", "yellow")
     for approval in conversation.approvals:
         if approval.status == "pending":
-            view.approval(approval)
-            view.how_to_decide(approval.id)
+            show_approval(view, approval)
 
 
 @command.command()
