@@ -1,106 +1,86 @@
 """The default mode: the matcher picks who starts, and agents hand the message on through triage."""
 
+from collections.abc import Awaitable, Callable
 from functools import cache, partial
 from typing import Any
 
-from agent_framework import Agent
+from agent_framework import Agent, ChatContext, ChatMiddleware, Content, FunctionTool
 
-from agent_core.config import TRIAGE
-from agent_core.events import RoutedBy
+from agent_core.config import HANDOFF_PREFIX, TRIAGE
 from agent_core.factory import Team
-from agent_core.modes import Match, load_matcher
-from agent_core.records import Handoff, UserMessage
-from agent_core.scope import TurnScope
-from agent_core.telemetry import span
+from agent_core.scope import TurnScope, current_run
 
-from .asking import route_without_triage
-from .triage import HAND_BACK, handoff_tool, triage_specialist
-from .trip import Steering, Trip, current_trip
-from .workflows import Workflows
+from .catalogue import Catalogue
+from .trip import Trip, current_trip, withdraw
+from .workflows import Workflows, current_leg
 
-SMALL_CATALOGUE = 10
-"""Up to this many specialists, triage is offered them all, and its prompt never changes."""
-SHORTLIST = 5
-MOST_OFFERED = 100
-"""Model APIs accept 128 tools, and searches add some."""
+_TRIAGE = (
+    "You pass each message to the specialist who can handle it: call that handoff tool, and write nothing. "
+    "If the message has parts for several specialists, call each one's tool. Never pass it back to one who has "
+    "just declined it. For a greeting, or if no one fits, reply briefly in the user's language with what can be asked."
+)
+_HAND_BACK = f"If the user asks for something outside your job, call {HANDOFF_PREFIX}{TRIAGE}."
 
 
 class HandoffMode:
     def __init__(self, team: Team) -> None:
         self._team = team
-        self._matcher = load_matcher([specialist.config for specialist in team.registry], team.settings)
-        self._is_large = len(team.registry) > SMALL_CATALOGUE
-        self._steering = Steering(cache(partial(handoff_tool, team)))
-        self._workflows = Workflows(cache(self._agent), lambda _: current_trip.get().finished())
+        self._catalogue = Catalogue(team)
+        self._steering = _Steering(team, self._catalogue)
+        self._workflows = Workflows(cache(self._agent))
 
     async def run(self, scope: TurnScope) -> None:
-        names = self._team.registry.names if not self._is_large else []
-        if not len(self._team.registry):
-            scope.route(TRIAGE, "triage")
-            return scope.reply(TRIAGE, "No specialist is installed. Add one with `agent-core scaffold NAME`.")
-        match = cache(partial(self._match, scope))
-        resumed = scope.desk.deciding() or ([scope.previous] if scope.retry and scope.previous else [])
-        if not getattr(self._team.client, "can_route", True):
-            for name in resumed:
-                scope.route(name, "stay")
-                await self._team.run_alone(name)
-            if not resumed and (name := route_without_triage(scope, self._team.registry, self._matcher)):
-                await self._team.run_alone(name)
+        if await self._catalogue.answer_without_triage(scope):
             return
-        trip = Trip(scope=scope, shortlist=lambda: names or self._shortlist(match(), scope))
-        trip.queue += [(name, "stay") for name in resumed] or [_first(match(), scope.previous)]
-        current_trip.set(trip)
+        trip = Trip(scope, self._catalogue.starters(scope))
         while trip.queue:
             start = trip.queue[0][0]
-            trip.members = (start, match().candidates[0] if start == TRIAGE else TRIAGE)
-            trip.next_is_due = True
-            await self._workflows.run(*trip.members)
-        if trip.unserved:
-            scope.route(TRIAGE, "triage")
-            scope.reply(TRIAGE, _give_up(trip))
-
-    def _match(self, scope: TurnScope) -> Match:
-        with span("route") as traced:
-            match = self._matcher.match(_latest_message(scope), scope.previous)
-            traced.set_attribute("agent_core.match", match.agent or "")
-        return match
+            await self._workflows.run(start, self._catalogue.match(scope).candidates[0] if start == TRIAGE else TRIAGE)
+        trip.end()
 
     def _agent(self, name: str) -> Agent[Any]:
         if name == TRIAGE:
-            triage = triage_specialist(self._team, self._find_agents if self._is_large else None)
-            return self._team.agent(triage, steering=[self._steering])
-        return self._team.agent(self._team.registry[name], instructions=HAND_BACK, steering=[self._steering])
-
-    def _shortlist(self, match: Match, scope: TurnScope) -> list[str]:
-        last = scope.entries[-1] if scope.entries else None
-        # A note says what is left to do, which may be for someone whom the message itself does not suggest.
-        noted = self._matcher.match(last.note).candidates[:SHORTLIST] if isinstance(last, Handoff) and last.note else ()
-        unsure = set(self._matcher.unsure_of)
-        unknown = [name for name in match.candidates if name in unsure] if unsure else []
-        return [*match.candidates[:SHORTLIST], *noted, *filter(None, [scope.previous]), *unknown][:MOST_OFFERED]
-
-    async def _find_agents(self, query: str) -> str:
-        trip = current_trip.get()
-        names = self._matcher.match(query).candidates[:SHORTLIST]
-        trip.found = [*names, *trip.found][: 4 * SHORTLIST]
-        return "You can now hand off to: " + ", ".join(names)
+            return self._team.agent(self._catalogue.triage(_TRIAGE, model="fast"), steering=[self._steering])
+        return self._team.agent(self._team.registry[name], instructions=_HAND_BACK, steering=[self._steering])
 
 
-def _first(match: Match, previous: str | None) -> tuple[str, RoutedBy]:
-    if match.agent:
-        return match.agent, "match"
-    return (previous, "stay") if previous else (TRIAGE, "triage")
+class _Steering(ChatMiddleware):
+    """Offers this turn's handoff tools, in a fixed order, and queues the handoffs that the model makes."""
+
+    def __init__(self, team: Team, catalogue: Catalogue) -> None:
+        self._catalogue = catalogue
+        self._tool = cache(partial(_handoff_tool, team))
+
+    async def process(self, context: ChatContext, call_next: Callable[[], Awaitable[None]]) -> None:
+        trip, leg = current_trip.get(), current_leg.get()
+        names = self._catalogue.offered(trip.scope) if current_run.get().config.name == TRIAGE else [TRIAGE]
+        targets = {HANDOFF_PREFIX + name: name for name in names}
+        options: dict[str, Any] = dict(context.options or {})
+        own = [tool for tool in options.get("tools", ()) if not getattr(tool, "name", "").startswith(HANDOFF_PREFIX)]
+        options["tools"] = [*own, *map(self._tool, names)]
+        # The workflow turns parallel calls off. Triage needs them for a message with several parts.
+        options.pop("allow_multiple_tool_calls", None)
+        context.options = options
+        await call_next()
+
+        def target_of(call: Content) -> str | None:
+            return targets.get(call.name or "")
+
+        calls = trip.take_handoffs(context, target_of)
+        # The workflow carries out a handoff to its other member. Any other waits for a workflow of its own.
+        if calls and trip.queue and trip.queue[0][0] == target_of(calls[0]) in leg.members:
+            leg.next_is_due = True
+            del calls[0]
+        withdraw(context, calls)
 
 
-def _latest_message(scope: TurnScope) -> str:
-    for entries in (scope.entries, *(record.entries for record in reversed(scope.transcript.records[-20:]))):
-        for entry in reversed(entries):
-            if isinstance(entry, UserMessage):
-                return entry.text
-    return ""
-
-
-def _give_up(trip: Trip) -> str:
-    if trip.handed_back:
-        return "I could not work out who should handle the rest of this. Could you clarify what you need?"
-    return f"I have not got to the parts for {', '.join(trip.unserved)}. Please ask for those next."
+def _handoff_tool(team: Team, target: str) -> FunctionTool:
+    """Describe a handoff to the model. The framework's own tool of this name takes no note."""
+    if target == TRIAGE:
+        # The next specialist cannot see this one's tool results.
+        note = {"type": "string", "description": "What is left to do, with the facts that you found."}
+        description, schema = "Pass the message on.", {"properties": {"note": note}, "required": ["note"]}
+    else:
+        description = team.registry[target].config.description
+        schema = {"properties": {"note": {"type": "string", "description": "Their part, if there are several."}}}
+    return FunctionTool(name=HANDOFF_PREFIX + target, description=description, input_model={"type": "object", **schema})

@@ -6,28 +6,42 @@ one specialist. When triage picks someone else, that specialist's workflow runs 
 
 from collections import defaultdict
 from collections.abc import Callable
+from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any
 
 from agent_framework import Agent, Message, Workflow
 from agent_framework_orchestrations import HandoffBuilder
 
-from agent_core.config import TRIAGE
+from .trip import current_trip
 
 _MOST_IDLE = 200
 
 
+@dataclass
+class Leg:
+    """One run of one workflow."""
+
+    members: tuple[str, str]
+    next_is_due: bool = True
+    """The workflow has been told to run the agent at the head of the trip's queue."""
+
+
+current_leg: ContextVar[Leg] = ContextVar("current_leg")
+
+
 class Workflows:
-    def __init__(self, agent: Callable[[str], Agent[Any]], finished: Callable[[list[Message]], bool]) -> None:
+    def __init__(self, agent: Callable[[str], Agent[Any]]) -> None:
         self._agent = agent
-        self._finished = finished
         self._idle: defaultdict[tuple[str, str], list[Workflow]] = defaultdict(list)
 
     async def run(self, start: str, other: str) -> None:
         """Run the workflow of these two from `start`. One that fails is dropped."""
         idle = self._idle[start, other]
         workflow = idle.pop() if idle else self._build(start, other)
+        current_leg.set(Leg((start, other)))
         # Agents take their input from the turn's log, so nothing of the user's need enter the workflow.
-        await workflow.run(TRIAGE)
+        await workflow.run("start")
         if len(idle) < _MOST_IDLE:
             for executor in workflow.get_executors_list():
                 await executor.on_checkpoint_restore({})
@@ -35,5 +49,15 @@ class Workflows:
 
     def _build(self, start: str, other: str) -> Workflow:
         first, second = self._agent(start), self._agent(other)
-        builder = HandoffBuilder(participants=[first, second], termination_condition=self._finished)
+        builder = HandoffBuilder(participants=[first, second], termination_condition=_finished)
         return builder.with_start_agent(first).build()
+
+
+def _finished(_: list[Message]) -> bool:
+    """The workflow asks this before an agent runs, and again if the agent ends without handing off."""
+    leg = current_leg.get()
+    if not leg.next_is_due:
+        return True
+    leg.next_is_due = False
+    current_trip.get().next()
+    return False

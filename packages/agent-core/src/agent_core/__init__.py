@@ -7,6 +7,9 @@ if TYPE_CHECKING:
     from agent_framework import agent_middleware, chat_middleware, function_middleware, tool
 
     from .config import AgentConfig
+    from .doors.app import create_app
+    from .doors.refusals import Refusal
+    from .doors.service import Service
     from .errors import AgentCoreError, Blocked, ToolError
     from .factory import create_agent_from_config
     from .models.clients import create_client
@@ -26,8 +29,10 @@ _HOMES = {
     "Caller": ".turn",
     "McpServer": ".services",
     "Memory": ".stores.memory",
+    "Refusal": ".doors.refusals",
     "RemoteAgent": ".services",
     "Runtime": ".runtime.turns",
+    "Service": ".doors.service",
     "Settings": ".settings",
     "ToolCall": ".turn",
     "ToolError": ".errors",
@@ -35,6 +40,7 @@ _HOMES = {
     "agent_middleware": "agent_framework",
     "chat_middleware": "agent_framework",
     "create_agent_from_config": ".factory",
+    "create_app": ".doors.app",
     "create_client": ".models.clients",
     "function_middleware": "agent_framework",
     "tool": "agent_framework",
@@ -49,8 +55,10 @@ __all__ = [
     "Caller",
     "McpServer",
     "Memory",
+    "Refusal",
     "RemoteAgent",
     "Runtime",
+    "Service",
     "Settings",
     "ToolCall",
     "ToolError",
@@ -58,6 +66,7 @@ __all__ = [
     "agent_middleware",
     "chat_middleware",
     "create_agent_from_config",
+    "create_app",
     "create_client",
     "function_middleware",
     "tool",

@@ -98,6 +98,11 @@ class AgentConfig(BaseModel):
         return self
 
     @property
+    def is_relayed(self) -> bool:
+        """Whether something answers in place of a model of ours."""
+        return self.remote is not None
+
+    @property
     def services(self) -> list[Service]:
         """Its MCP servers and remote agents as they are written, with any `${NAME}` still in them."""
         remote = self.remote and self.remote.model_copy(update={"name": self.remote.name or self.name})

@@ -85,10 +85,13 @@ class Team:
         self._opened.push_async_callback(self.links.close)
         self._alone: dict[str, Agent[Any]] = {}
 
-    def agent(self, specialist: Specialist, *, instructions: str = "", steering: Sequence[Any] = ()) -> Agent[Any]:
+    def agent(
+        self, specialist: Specialist, *, instructions: str = "", steering: Sequence[Any] = (), consulted: bool = False
+    ) -> Agent[Any]:
         """Make an agent that reads and writes the current turn. It is always run unstreamed, with any input.
 
         `instructions` follow the specialist's own. `steering` is the mode's chat middleware, which runs outside ours.
+        A `consulted` agent's answer goes to whoever ran it, and not to the user.
         """
         config = specialist.config
         own = ByKind.sort([*self.policy.middleware, *config.middleware])
@@ -110,7 +113,7 @@ class Team:
             instructions=instructions,
             middleware=[
                 AgentLog(),
-                AgentRuns(config, self.policy, holds_text=own.may_change_text),
+                AgentRuns(config, self.policy, holds_text=own.may_change_text, consulted=consulted),
                 InputGuard(config),
                 *own.agent,
                 ToolCalls(self.policy),
@@ -159,7 +162,7 @@ def _agent(
     if config.file_search_enabled:
         from .knowledge import search_tool
 
-        tools.append(bind_tool(search_tool(config.name, specialist.folder / config.knowledge, settings)))
+        tools.append(bind_tool(search_tool(config.name, specialist.folder / config.knowledge, settings, client)))
     context = [item if isinstance(item, ContextProvider) else Instructions(item) for item in config.context]
     if not config.remote:
         context += [AgentTool(agent, links.agent) for agent in specialist.remote_agents]

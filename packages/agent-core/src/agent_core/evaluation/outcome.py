@@ -23,7 +23,7 @@ class Outcome:
     def agent(self) -> str:
         """The last specialist to work on the message, or `triage` if none did."""
         # Where messages are handed on, being routed to is no work: the specialist may have declined.
-        passed_on = self.routes[:-1] if self.mode == "handoff" else []
+        passed_on = self.routes[:-1] if self.mode != "delegate" else []
         named = [
             event.agent
             for event in self.events

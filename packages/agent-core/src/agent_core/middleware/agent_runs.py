@@ -30,10 +30,11 @@ class LogHistory(HistoryProvider):
 class AgentRuns(AgentMiddleware):
     """The outermost middleware. Whatever a workflow passes in, the agent's input comes from this turn's log."""
 
-    def __init__(self, config: AgentConfig, policy: Policy, *, holds_text: bool) -> None:
+    def __init__(self, config: AgentConfig, policy: Policy, *, holds_text: bool, consulted: bool) -> None:
+        self._consulted = consulted
         self._config = config
         self._policy = policy
-        self._holds_text = holds_text or policy.holds_text or config.output is not None
+        self._holds_text = holds_text or consulted or policy.holds_text or config.output is not None
         # Authors' code may read the history, and edit it in place, so it gets copies that no other agent will see.
         self._private = bool(config.middleware or config.context or policy.middleware)
 
@@ -64,7 +65,7 @@ class AgentRuns(AgentMiddleware):
         response = context.result if isinstance(context.result, AgentResponse) else AgentResponse()
         await self._conclude(run, response)
         # A workflow copies the response several times, and reads only its last message.
-        context.result = AgentResponse(messages=response.messages[-1:])
+        context.result = response if self._consulted else AgentResponse(messages=response.messages[-1:])
 
     async def _conclude(self, run: AgentRun, response: AgentResponse[Any]) -> None:
         scope, name, output = run.scope, self._config.name, self._config.output
@@ -81,4 +82,5 @@ class AgentRuns(AgentMiddleware):
         for text, files in checked:
             if output:
                 scope.value = validated(output, text)
-            scope.reply(name, text, files)
+            if not self._consulted:
+                scope.reply(name, text, files)

@@ -44,6 +44,8 @@ class TurnScope:
     """Who is answering."""
     model: str | None = None
     value: Any = None
+    routing: dict[str, Any] = field(default_factory=dict[str, Any])
+    """For the mode's own use in this turn."""
     tool_calls: int = 0
     tools_ran: bool = False
     _unannounced: Route | None = None
