@@ -6,12 +6,24 @@ from datetime import datetime
 
 from .records import Attachment, Entry
 
+CALLER_HEADER = "X-AgentCore-User"
+"""Names the user for whom a service calls another."""
+
 
 @dataclass(frozen=True)
 class Caller:
     """The authenticated user. A tool parameter of this type is filled in, and hidden from the model."""
 
     user_id: str
+
+    def acting_for(self, user: str) -> "Caller":
+        """Name one of this caller's own users. No one else can name the same."""
+        return Caller(f"{self.user_id}/{user}")
+
+    @property
+    def principal(self) -> str:
+        """Who was authenticated, whomever they act for."""
+        return self.user_id.partition("/")[0]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,5 +57,7 @@ class Turn:
     stream: bool = True
     history: Sequence[Entry] = ()
     """What was said earlier, for a conversation that is new to the store."""
+    after: int | None = None
+    """Refuse the turn if the conversation has gone on past this turn's number."""
     persist: bool = True
     """When False the conversation is neither read nor stored, and so a tool that needs approval cannot run."""

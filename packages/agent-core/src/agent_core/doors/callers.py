@@ -2,12 +2,13 @@
 
 import hashlib
 import hmac
+from urllib.parse import unquote
 
 from starlette.requests import Request
 
 from ..errors import ConfigError
 from ..settings import Settings
-from ..turn import Caller
+from ..turn import CALLER_HEADER, Caller
 from .refusals import Refusal
 
 LOCAL = Caller("local")
@@ -29,6 +30,12 @@ class Callers:
             self._entra = EntraTokens(settings)
 
     async def identify(self, request: Request) -> Caller:
+        """A gateway may name the user that it acts for, who is then kept apart from its other users and from ours."""
+        caller = await self._authenticate(request)
+        user = request.headers.get(CALLER_HEADER)
+        return caller.acting_for(unquote(user)) if user else caller
+
+    async def _authenticate(self, request: Request) -> Caller:
         if is_open(self._settings):
             return LOCAL
         if self._settings.foundry_hosting_environment:
@@ -59,8 +66,8 @@ def _read_keys(pairs: str) -> dict[bytes, Caller]:
     keys: dict[bytes, Caller] = {}
     for number, pair in enumerate(filter(str.strip, pairs.split(",")), 1):
         user, _, key = (part.strip() for part in pair.partition(":"))
-        if not (user and key and key.isascii() and key.isprintable()):
-            raise ConfigError(f"Entry {number} of AGENTCORE_API_KEYS must be user:key, with a key in ASCII.")
+        if not (user and key and key.isascii() and key.isprintable()) or "/" in user:
+            raise ConfigError(f"Entry {number} of AGENTCORE_API_KEYS must be user:key: no '/' in user, a key in ASCII.")
         if keys.setdefault(_digest(key), Caller(user)).user_id != user:
             raise ConfigError(f"Entry {number} of AGENTCORE_API_KEYS repeats another user's key. Give each their own.")
     if not keys:

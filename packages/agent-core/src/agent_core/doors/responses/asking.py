@@ -102,7 +102,7 @@ class Planner:
         if turn.conversation not in (None, record.conversation):
             raise Refusal("bad_request", "That response is of another conversation. Send only one of the two ids.")
         if turn.decisions or (turn.persist and await self._is_last(key, record.turn, turn.request_id)):
-            return replace(turn, conversation=record.conversation)
+            return replace(turn, conversation=record.conversation, after=None if turn.decisions else record.turn)
         if turn.conversation and turn.persist:
             raise Refusal("bad_request", "The conversation has gone on since that response. Send only one of the ids.")
         return replace(turn, conversation=_new_conversation(turn), history=await self._entries(key, record.turn))
