@@ -3,6 +3,7 @@
 import base64
 import mimetypes
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -52,7 +53,10 @@ def turn_of(message: Message, data: Sequence[Any], caller: Caller, address: Addr
             case "data", _:
                 texts.append(to_json(value))
             case "raw" | "url", _:
-                files.append(_attachment(part))
+                if isinstance(file := _file(part), str):
+                    texts.append(file)
+                else:
+                    files.append(file)
             case _:
                 raise InvalidParamsError("Each part must hold text, data or a file.")
     return Turn(
@@ -84,9 +88,14 @@ def _decisions(given: object) -> dict[str, bool]:
         raise InvalidParamsError("'decisions' must map each approval's id to true or false.") from None
 
 
-def _attachment(part: Part) -> Attachment:
-    kind = part.media_type.partition(";")[0].strip().lower() or mimetypes.guess_type(part.filename or part.url)[0]
-    if not kind:
-        raise ContentTypeNotSupportedError("A file needs a media type, or a name that shows it.")
-    uri = part.url or f"data:{kind};base64,{base64.b64encode(part.raw).decode()}"
-    return Attachment(uri=uri, media_type=kind, name=part.filename or None)
+def _file(part: Part) -> Attachment | str:
+    """Models take images and PDFs as files, and would be sent nothing of any other. Text joins the message."""
+    name = part.filename or part.url.partition("?")[0]
+    kind = part.media_type.partition(";")[0].strip().lower() or mimetypes.guess_type(name)[0] or ""
+    if kind.startswith("image/") or kind == "application/pdf":
+        uri = part.url or f"data:{kind};base64,{base64.b64encode(part.raw).decode()}"
+        return Attachment(uri=uri, media_type=kind, name=part.filename or None)
+    if (kind.startswith("text/") or kind == "application/json") and not part.url:
+        with suppress(UnicodeDecodeError):
+            return f"{name or 'File'}:\n{part.raw.decode('utf-8-sig')}"
+    raise ContentTypeNotSupportedError("A file must be an image, a PDF, or UTF-8 text sent as bytes. Give its type.")

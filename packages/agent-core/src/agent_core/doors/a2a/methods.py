@@ -40,7 +40,7 @@ from .rendering import Json, artifact, artifact_update, state_name, status_updat
 from .runs import Run
 from .tasks import Record, Task, Tasks
 
-_POLL_SECONDS = 0.25
+_POLL_SECONDS, _LONGEST_POLL_SECONDS = 0.1, 2
 
 Running = dict[tuple[Caller, str, str], Run]
 """This process's runs, by caller, endpoint and task."""
@@ -82,7 +82,7 @@ class Methods:
         task = await self._load(request.id)
         if task.record.state not in ("working", "input-required"):
             raise UnsupportedOperationError(_already(task.record))
-        return self._follow_stored(task)
+        return self._follow_stored(task, past=task.record)
 
     async def cancel(self, request: CancelTaskRequest) -> Json:
         task, asked = await self._load(request.id), False
@@ -155,12 +155,12 @@ class Methods:
         run.job.add_done_callback(lambda _: self._running.get(key) is run and self._running.pop(key))
         return run
 
-    async def _follow_stored(self, task: Task) -> AsyncGenerator[Json]:
-        """Follow a task that this process does not run. Its answer comes whole."""
+    async def _follow_stored(self, task: Task, past: Record | None = None) -> AsyncGenerator[Json]:
+        """Follow a task through the store while it works, or still waits as in `past`. Its answer comes whole."""
         yield {"task": task_json(task)}
-        known = task.turns
-        while task.record.state == "working":
-            await asyncio.sleep(_POLL_SECONDS)
+        known, pause = task.turns, _POLL_SECONDS
+        while task.record.state == "working" or task.record == past:
+            await asyncio.sleep(pause := min(pause * 1.2, _LONGEST_POLL_SECONDS))
             task = await self._load(task.record.id)
         for id, turn in task.turns.items():
             if id not in known and (whole := artifact(id, turn)):

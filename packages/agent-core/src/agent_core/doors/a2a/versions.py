@@ -1,4 +1,4 @@
-"""The two versions on the wire. Inside the door everything is 1.0, and the SDK converts from and to 0.3."""
+"""The two versions on the wire. Inside the door everything is 1.0. The SDK reads the requests of both."""
 
 from collections.abc import Callable
 from typing import Any
@@ -42,6 +42,7 @@ _OLD_REQUESTS: dict[str, tuple[str, type[BaseModel], Callable[[Any], Any]]] = {
         conversions.to_core_subscribe_to_task_request,
     ),
 }
+_OLD_FILE_FIELDS = {"raw": "bytes", "url": "uri", "mediaType": "mimeType", "filename": "name"}
 
 
 def read_call(method: str, params: Json, version: str) -> tuple[str, Any]:
@@ -74,9 +75,35 @@ def result_for(method: str, result: Json) -> Json:
     """Put a result or a stream's event in the version that the client's method is of."""
     if method in _REQUESTS:
         return result
-    event = ParseDict({"task": result} if "id" in result else result, types.StreamResponse())
-    converted = conversions.to_compat_stream_response(event).result
-    if isinstance(converted, old.TaskStatusUpdateEvent):
-        # Each of our streams has one status, its last. The SDK would not call input-required final.
-        converted.final = True
-    return converted.model_dump(mode="json", by_alias=True, exclude_none=True)
+    match result:
+        case {"statusUpdate": update}:
+            # Each of our streams has one status, its last.
+            return {**update, "kind": "status-update", "status": _old_status(update["status"]), "final": True}
+        case {"artifactUpdate": update}:
+            return {**update, "kind": "artifact-update", "artifact": _with_old_parts(update["artifact"])}
+        case _:
+            task = result.get("task", result)
+            artifacts, history = map(_with_old_parts, task.get("artifacts", ())), task.get("history", ())
+            lists = {"artifacts": list(artifacts), "history": list(map(_old_message, history))}
+            return {**task, "kind": "task", "status": _old_status(task["status"]), **lists}
+
+
+def _old_status(status: Json) -> Json:
+    message = {"message": _old_message(status["message"])} if "message" in status else {}
+    return {**status, "state": status["state"].removeprefix("TASK_STATE_").lower().replace("_", "-"), **message}
+
+
+def _old_message(message: Json) -> Json:
+    return {**_with_old_parts(message), "kind": "message", "role": message["role"].removeprefix("ROLE_").lower()}
+
+
+def _with_old_parts(holder: Json) -> Json:
+    return {**holder, "parts": list(map(_old_part, holder["parts"]))}
+
+
+def _old_part(part: Json) -> Json:
+    if "text" in part:
+        return {"kind": "text", "text": part["text"]}
+    if "data" in part:
+        return {"kind": "data", "data": part["data"] if isinstance(part["data"], dict) else {"value": part["data"]}}
+    return {"kind": "file", "file": {_OLD_FILE_FIELDS[name]: value for name, value in part.items()}}
