@@ -10,7 +10,7 @@ from pydantic import BaseModel, ValidationError
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 from yaml.constructor import SafeConstructor
 
-from .faults import BACKSLASH, Fault, Faults, is_mangled_path, read_text
+from .faults import BACKSLASH, Fault, Faults, advice_on, is_mangled_path, read_text
 from .settings import invalid_fields
 
 Model = TypeVar("Model", bound=BaseModel)
@@ -51,7 +51,7 @@ class _Reader:
         except yaml.MarkedYAMLError as error:
             line = min(error.problem_mark.line if error.problem_mark else 0, len(self._lines) - 1)
             text = self._lines[line]
-            advice = BACKSLASH if "\\" in text else f"Check its indentation. {_QUOTE}"
+            advice = advice_on(text, f"Check its indentation. {_QUOTE}")
             advice = "Indent with spaces, not tabs." if re.match(r"[ -]*\t", text) else advice
             context = error.context_mark
             began = f" in what starts on line {context.line + 1}" if context and context.line != line else ""

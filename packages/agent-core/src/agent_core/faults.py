@@ -41,6 +41,16 @@ def read_text(path: Path) -> str:
     return text
 
 
+def advice_on(line: str, otherwise: str) -> str:
+    """Name the likely reason that a line cannot be parsed, where a parser's own message would not."""
+    signs = {
+        r"^```": "Remove the ``` lines, which came with a copy from Markdown.",
+        r"\xa0": "The line holds a no-break space, as copied from a web page. Type its spaces again.",
+        r'"[^"]*\\': BACKSLASH,
+    }
+    return next((advice for sign, advice in signs.items() if re.search(sign, line)), otherwise)
+
+
 def is_mangled_path(value: object, *, surely_a_path: bool = False) -> bool:
     """Whether double quotes have turned a Windows path's backslash and the letter after it into a control character."""
     if not (isinstance(value, str) and re.search(r"[\a-\r]", value)):

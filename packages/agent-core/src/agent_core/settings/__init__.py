@@ -15,7 +15,7 @@ from platformdirs import user_cache_path
 from pydantic import Field, ValidationError
 
 from ..errors import ConfigError, did_you_mean
-from ..faults import BACKSLASH, Faults, is_mangled_path
+from ..faults import BACKSLASH, Fault, Faults, is_mangled_path
 from .fields import Named
 from .files import Entry, read_dotenv, read_toml
 from .history import HistorySettings
@@ -35,6 +35,16 @@ _KEYS_AND_URLS = {
 }
 
 Layer = dict[str, Entry]
+
+
+class BadSettings(Faults):
+    def __init__(self, faults: list[Fault], others: dict[str, Any]) -> None:
+        super().__init__(faults)
+        self._others = others
+
+    def without_them(self) -> "Settings":
+        """Return the settings with each bad one at its default."""
+        return Settings(**self._others)
 
 
 class Settings(
@@ -58,25 +68,25 @@ class Settings(
             {name: Entry(name, value) for name, value in flags.items() if value is not None},
         ]
         entries = {name: entry for layer in layers for name, entry in layer.items()}
-        values = {"project": project} | {name: entry.value for name, entry in entries.items()}
+        values: dict[str, Any] = {"project": project, **{name: entry.value for name, entry in entries.items()}}
         for key, urls in _KEYS_AND_URLS.items():
             values[key] = _key_for(values, layers, key, urls)
-        faults = [
-            entry.fault(BACKSLASH)
+        faults = {
+            name: entry.fault(BACKSLASH)
             for name, entry in entries.items()
             if entry.file and is_mangled_path(entry.value, surely_a_path=name in _PATHS)
-        ]
+        }
         try:
             settings = cls(**values)
+            if not faults:
+                return settings
         except ValidationError as error:
             for where, sentence in invalid_fields(error, cls.model_fields):
-                entry = entries.get(str(where[0])) if where else None
-                spelt = f" in {entry.name}" if entry and not entry.file else ""
-                faults.append((entry or Entry("", None)).fault(f"Bad setting{spelt}: {sentence}"))
-            raise Faults(faults) from None
-        if faults:
-            raise Faults(faults)
-        return settings
+                name = str(where[0]) if where else ""
+                entry = entries.get(name, Entry("", None))
+                spelt = f" in {entry.name}" if entry.name and not entry.file else ""
+                faults[name] = entry.fault(f"Bad setting{spelt}: {sentence}")
+        raise BadSettings(list(faults.values()), {name: values[name] for name in values.keys() - faults})
 
     def resolve(self, reference: str) -> Any:
         """Import what a setting names as `module:name`. The module may be a file in the project's folder."""

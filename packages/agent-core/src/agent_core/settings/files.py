@@ -11,7 +11,7 @@ from typing import Any, cast
 from dotenv import dotenv_values
 from dotenv.parser import Binding, parse_stream
 
-from ..faults import BACKSLASH, Fault, Faults, is_mangled_path, read_text
+from ..faults import BACKSLASH, Fault, Faults, advice_on, is_mangled_path, read_text
 
 _OUR_TABLE = re.compile(r"tool|agent[-_]?core", re.IGNORECASE)
 _CURLY_QUOTES = ("\u201c", "\u201e", "\u2018")
@@ -41,7 +41,7 @@ def read_toml(path: Path) -> list[Entry]:
         reason, _, place = str(error).partition(" (at ")
         line = int(found[1]) if (found := re.match(r"line (\d+)", place)) else len(lines)
         advice = 'Write each setting once, as name = "value", with straight quotes around text.'
-        advice = BACKSLASH if "\\" in lines[line - 1] else advice
+        advice = advice_on(lines[line - 1], advice)
         raise Faults([Fault(f"This is not valid TOML: {reason}. {advice}", path, line)]) from None
     return [Entry(key, value, path, _line_of(key, lines)) for key, value in _flattened(table)]
 

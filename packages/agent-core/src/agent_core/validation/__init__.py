@@ -2,13 +2,15 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
+
+from pydantic import ValidationError
 
 from ..errors import ConfigError
 from ..faults import Fault, Faults
 from ..registry import AgentRegistry
-from ..settings import Settings, find_project
+from ..settings import BadSettings, Settings, find_project
 from .findings import Finding
 from .project import about_setting, check_guardrails, check_installed, check_mode, check_models, check_variables
 from .routing import check_confusion, check_examples
@@ -29,7 +31,7 @@ class Report:
 
 
 def validate(load_settings: Callable[[], Settings] = Settings.load, more: Sequence[Check] = ()) -> Report:
-    """Check the current project. Where its settings cannot be read, the rest is checked under the defaults."""
+    """Check the current project. A setting that cannot be read is reported, and its default is used."""
     findings: list[Finding] = []
     try:
         settings = load_settings()
@@ -37,6 +39,8 @@ def validate(load_settings: Callable[[], Settings] = Settings.load, more: Sequen
         faults = error.faults if isinstance(error, Faults) else [Fault(str(error))]
         findings += [Finding(check="settings", message=f.message, file=f.file, line=f.line) for f in faults]
         settings = Settings(project=find_project())
+        with suppress(ValidationError):
+            settings = error.without_them() if isinstance(error, BadSettings) else settings
     try:
         registry = AgentRegistry.discover(settings.agents)
     except ConfigError as error:

@@ -19,11 +19,17 @@ def text_of(path: Path) -> str:
 
 def line_of(text: str, *words: str) -> int | None:
     """Find the first of the words that the text has, outside comments and imports."""
-    for word in words:
-        pattern = re.compile(rf"(?<!\w){re.escape(word)}(?!\w)", re.IGNORECASE)
-        for number, line in enumerate(text.split("\n"), 1):
-            if not line.lstrip().startswith(("#", '"""', "from ", "import ")) and pattern.search(line):
-                return number
+    lines = [
+        (number, line)
+        for number, line in enumerate(text.split("\n"), 1)
+        if not line.lstrip().startswith(("#", '"""', "from ", "import "))
+    ]
+    for word in map(re.escape, words):
+        # A key or an item comes before the same word in a sentence.
+        for shape in (rf"""(^[\s-]*|["'(\[:,{{]\s*){word}\s*($|["':=,\]}}])""", rf"(?<!\w){word}(?!\w)"):
+            pattern = re.compile(shape, re.IGNORECASE)
+            if found := next((number for number, line in lines if pattern.search(line)), None):
+                return found
     return None
 
 

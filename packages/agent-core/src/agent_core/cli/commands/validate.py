@@ -21,6 +21,7 @@ def command(strict: bool, deploy: bool, as_json: bool) -> None:
     It calls no model and contacts no service; `doctor` does.
     """
     from ...validation import validate
+    from ..views.wording import count
 
     if deploy:
         from ...deployment.checks import check_deployment
@@ -37,8 +38,8 @@ def command(strict: bool, deploy: bool, as_json: bool) -> None:
     else:
         for finding in findings:
             _show(finding)
-        found = f"{_count(errors, 'error')}, {_count(len(findings) - errors, 'warning')}" if findings else "no problems"
-        click.secho(f"Checked {_count(len(report.specialists), 'specialist')}: {found}.", bold=True)
+        found = f"{count(errors, 'error')}, {count(len(findings) - errors, 'warning')}" if findings else "no problems"
+        click.secho(f"Checked {count(len(report.specialists), 'specialist')}: {found}.", bold=True)
     if not ok:
         raise SystemExit(1)
 
@@ -52,7 +53,3 @@ def _show(finding: "Finding") -> None:
     whose = f" in {finding.specialist}" if finding.specialist else ""
     click.echo(f"{inert(place)}{': ' if place else ''}{severity}{inert(whose)} [{finding.check}]")
     click.echo("  " + inert(finding.message).replace("\n", "\n  ") + "\n")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

@@ -81,7 +81,11 @@ class Facade:
                     await self._remember(event.conversation, shown)
                     if files:
                         # DevUI fails on a file in a stream, but shows one in a conversation that it opens.
-                        contents.append(Content.from_text("\n\n*Reload the page to see what is attached.*"))
+                        contents.append(
+                            Content.from_text(
+                                "\n\n*To see what is attached, reload the page and open this conversation.*"
+                            )
+                        )
                 yield AgentResponseUpdate(role="assistant", contents=contents)
 
     async def _files(self, done: Done) -> list[Attachment]:
