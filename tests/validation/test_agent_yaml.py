@@ -4,7 +4,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from agent_core import AgentConfig, AgentCoreError
-from agent_core.agent_yaml import read_config
 
 HEAD = "name: rooms\ndescription: Finds rooms.\n"
 
@@ -13,7 +12,7 @@ HEAD = "name: rooms\ndescription: Finds rooms.\n"
 def read(tmp_path):
     def read(text, encoding="utf-8"):
         (tmp_path / "agent.yaml").write_bytes(text.encode(encoding))
-        return read_config(tmp_path / "agent.yaml", AgentConfig)
+        return AgentConfig.from_yaml(tmp_path / "agent.yaml")
 
     return read
 

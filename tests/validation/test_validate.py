@@ -107,11 +107,12 @@ def test_a_clashing_name_names_the_other_package(add, found):
     assert "taken by package test-rooms" in found()["load __init__.py:3"]
 
 
-def test_a_finding_about_a_yaml_config_points_into_it(add, found):
+@pytest.mark.parametrize(("more", "lines"), [("", [5]), ("\nmodle: fast\ntimeout_seconds: soon", [6, 7])])
+def test_a_finding_about_a_yaml_config_points_into_it(add, found, more, lines):
     source = "from agent_core import AgentConfig\nconfig = AgentConfig.from_yaml(__path__[0] + '/agent.yaml')"
     text = f"name: rooms\ndescription: Rooms.\nexamples: {ROOMS}\ntools:\n  - book_rom"
-    add("rooms", source, {"agent.yaml": text, "tools.py": TOOLS})
-    assert list(found()) == ["load agent.yaml:5"]
+    add("rooms", source, {"agent.yaml": text + more, "tools.py": TOOLS})
+    assert list(found()) == [f"load agent.yaml:{line}" for line in lines]
 
 
 def test_warnings_fail_only_when_strict(add, cli):  # noqa: F811
@@ -155,6 +156,12 @@ def test_bad_settings_do_not_hide_the_specialists_problems(add, found, tmp_path)
     add("rooms", config(more="tools=['book']"))
     (tmp_path / "agent-core.toml").write_text("modle = 'm'\nport = -1")
     assert {"settings agent-core.toml:1", "settings agent-core.toml:2", "load __init__.py:6"} == found().keys()
+
+
+def test_an_unreadable_dotenv_is_reported_once(add, found, tmp_path):
+    add("rooms", config(more="tools=['mcp:plans:${PLANS_URL}']"))
+    (tmp_path / ".env").write_text("PLANS_URL http://localhost")
+    assert [place for place, message in found().items() if "cannot be read" in message] == ["settings .env:1"]
 
 
 def test_a_package_that_is_not_installed_is_reported(add, found, tmp_path):

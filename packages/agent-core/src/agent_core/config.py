@@ -1,25 +1,23 @@
 """What a specialist declares about itself."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-import yaml
 from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
     ImportString,
     StringConstraints,
-    ValidationError,
+    TypeAdapter,
     field_validator,
     model_validator,
 )
 
-from .errors import ConfigError
+from .agent_yaml import read_config
 from .services import RemoteAgent, Service, declared_tool
-from .settings import describe_invalid
 
 TRIAGE = "triage"
 HANDOFF_PREFIX = "handoff_to_"
@@ -51,6 +49,11 @@ class AgentConfig(BaseModel):
     or a `RemoteAgent`."""
     remote: RemoteAgent | None = None
     """An agent elsewhere that answers in place of a model. Its name defaults to the specialist's."""
+    workflow: Callable[..., Any] | Path | None = None
+    """Answers in place of a model: a function that builds a workflow from `agents`, or a declarative YAML file,
+    relative to the package. In YAML a function is written `module:name`."""
+    agents: Sequence["AgentConfig"] = ()
+    """The agents of its workflow."""
     middleware: Sequence[Any] = ()
     """Agent, chat or function middleware. It runs inside the platform's own."""
     context: Sequence[Any] = ()
@@ -90,23 +93,43 @@ class AgentConfig(BaseModel):
     def _read_remote(cls, remote: Any) -> Any:
         return {"url": remote} if isinstance(remote, str) else remote
 
+    @field_validator("workflow", mode="before")
+    @classmethod
+    def _read_workflow(cls, workflow: Any) -> Any:
+        if isinstance(workflow, str) and not workflow.lower().endswith((".yaml", ".yml")):
+            workflow = TypeAdapter[Any](ImportString).validate_python(workflow)
+        if not (workflow is None or callable(workflow) or isinstance(workflow, str | Path)):
+            raise ValueError("a workflow is built for each run, so give the function that builds it, or a YAML file")
+        return workflow
+
     @model_validator(mode="after")
-    def _check_remote(self) -> Self:
+    def _check_relayed(self) -> Self:
         for name in ("instructions", "tools", "context", "model", "file_search_enabled", "max_output_tokens"):
             if self.remote and getattr(self, name):
                 raise ValueError(f"a remote specialist has no model here, so `{name}` would do nothing. Remove it")
+            if self.workflow and getattr(self, name):
+                raise ValueError(f"a workflow has no model of its own. Set `{name}` on its `agents`")
+        if self.workflow and (self.remote or self.history != "all"):
+            raise ValueError("a workflow takes no `remote`, and `history` goes on its `agents`")
+        if self.agents and not self.workflow:
+            raise ValueError("`agents` are the agents of a `workflow`. Add one")
+        if len({agent.name for agent in self.agents}) < len(self.agents):
+            raise ValueError("give each of `agents` a name of its own")
+        if any(agent.is_relayed for agent in self.agents):
+            raise ValueError("none of `agents` can have `remote` or `workflow`. Give it a RemoteAgent as a tool")
         return self
 
     @property
     def is_relayed(self) -> bool:
         """Whether something answers in place of a model of ours."""
-        return self.remote is not None
+        return self.remote is not None or self.workflow is not None
 
     @property
     def services(self) -> list[Service]:
         """Its MCP servers and remote agents as they are written, with any `${NAME}` still in them."""
         remote = self.remote and self.remote.model_copy(update={"name": self.remote.name or self.name})
-        return [item for item in (*self.tools, remote) if isinstance(item, Service)]
+        inner = [service for agent in self.agents for service in agent.services]
+        return [item for item in (*self.tools, remote, *inner) if isinstance(item, Service)]
 
     @property
     def variables(self) -> list[str]:
@@ -116,9 +139,4 @@ class AgentConfig(BaseModel):
     @classmethod
     def from_yaml(cls, path: str | Path) -> Self:
         """Read the same fields from a YAML file."""
-        try:
-            return cls.model_validate(yaml.safe_load(Path(path).read_bytes()))
-        except ValidationError as error:
-            raise ConfigError(f"{path}: {describe_invalid(error, cls.model_fields)}") from error
-        except (OSError, yaml.YAMLError) as error:
-            raise ConfigError(f"{path} cannot be read as YAML: {error}") from error
+        return read_config(Path(path), cls)

@@ -46,10 +46,12 @@ def validate(load_settings: Callable[[], Settings] = Settings.load, more: Sequen
     except ConfigError as error:
         findings.append(about_setting(settings, "agents", str(error)))
         registry = AgentRegistry.discover()
+    unreadable = [finding.message for finding in findings]
     # Guardrails, like specialists, may print as they load.
     with redirect_stdout(sys.stderr):
         for check in (_check_project, _check_specialists, *more):
-            findings += check(settings, registry)
+            # A .env that cannot be read also stops each specialist that asks for a variable.
+            findings += [new for new in check(settings, registry) if not any(old in new.message for old in unreadable)]
     names = sorted({*registry.names, *(problem.name for problem in registry.problems)})
     return Report(names, list(dict.fromkeys(findings)))
 

@@ -15,10 +15,11 @@ from anyio import to_thread
 from ..errors import AgentCoreError, ConfigError, StoreError
 from ..registry import AgentRegistry
 from ..remote.links import Links
-from ..services import Service
+from ..services import McpServer, Service
 from ..settings import Settings
 from ..stores import open_store
 from ..stores.base import Document, Key
+from .findings import with_next_step
 
 Status = Literal["ok", "failed", "skipped"]
 
@@ -111,7 +112,9 @@ def _service_probes(registry: AgentRegistry, links: Links, seconds: float) -> It
     async def attempt(service: Service) -> str:
         # It knows more of why than our own limit does, so it is made to give up first.
         if problem := await links.probe(service, 0.9 * seconds):
-            raise ConfigError(problem)
+            is_local = isinstance(service, McpServer) and service.command
+            step = "Try its command in the project's folder." if is_local else "Check its URL and its own logs."
+            raise ConfigError(with_next_step(problem, step))
         return "Answers."
 
     users: defaultdict[str, list[tuple[str, Service]]] = defaultdict(list)

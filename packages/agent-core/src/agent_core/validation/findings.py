@@ -15,3 +15,8 @@ class Finding:
     specialist: str | None = None
     file: Path | None = None
     line: int | None = None
+
+
+def with_next_step(message: str, step: str) -> str:
+    """Add a general fix to a message of one sentence, which has none of its own."""
+    return message if ". " in message else f"{message} {step}"

@@ -10,7 +10,7 @@ from pathlib import Path
 from ..errors import ConfigError
 from ..registry import Problem
 from ..settings import Settings
-from .findings import Finding
+from .findings import Finding, with_next_step
 from .sources import Source
 
 
@@ -22,7 +22,7 @@ def check_loading(problem: Problem, sources: Mapping[tuple[str, str | None], Sou
         # What the message quotes is what the author wrote.
         quoted = [word for word in re.findall(r"(?<=['`])[\w-]+(?=['`])", problem.message) if word != name]
         near = ["file_search_enabled"] if "file search" in problem.message else [*quoted, "name"]
-        return source.finding("load", problem.message, *near)
+        return source.finding("load", with_next_step(problem.message, "Correct its config or its code."), *near)
     file = Path(problem.file) if problem.file else None
     return Finding(check="load", message=problem.message, specialist=problem.name, file=file, line=problem.line)
 

@@ -20,6 +20,12 @@ def command(strict: bool, deploy: bool, as_json: bool) -> None:
 
     It calls no model and contacts no service; `doctor` does.
     """
+    import atexit
+    import gc
+
+    # The last collection would walk all that the framework and the specialists loaded, only to exit.
+    atexit.register(gc.freeze)
+
     from ...validation import validate
     from ..views.wording import count
 
