@@ -25,7 +25,7 @@ def visit(command, cwd, variables):
         try:
             assert any(f":{port}" in line for line in server.stdout), f"{command} printed no address"
             with urlopen(f"http://127.0.0.1:{port}/", timeout=60) as page:
-                assert b"<html" in page.read().lower()
+                assert page.headers.get_content_type() == "text/html"
         finally:
             server.terminate()
 
