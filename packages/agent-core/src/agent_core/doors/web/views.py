@@ -83,7 +83,7 @@ def conversation(found: Conversation, caller: Caller) -> Json:
 
 def approval(asked: Approval, caller: Caller) -> Json:
     """Leave the result out: it is in the conversation, where guardrails have been over it."""
-    return to_builtins(replace(asked, result=None, checkpoint=None))
+    return {**to_builtins(replace(asked, result=None)), "can_approve": asked.can_approve(caller.user_id)}
 
 
 def shortened(result: str) -> str:
