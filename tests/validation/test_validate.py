@@ -101,6 +101,12 @@ def test_a_mistake_is_reported_with_its_fix(add, found, tmp_path, source, place,
     assert says in found().pop(place)
 
 
+def test_the_agents_of_a_workflow_are_checked_too(add, found):
+    inner = "AgentConfig(name='finder', description='Finds.', tools=['find'])"
+    add("rooms", config(more=f"workflow=lambda agents: None, agents=[{inner}]"), {"tools.py": TOOLS})
+    assert "no type for 'people'" in found()["tool-types tools.py:4"]
+
+
 def test_a_clashing_name_names_the_other_package(add, found):
     add("rooms", config())
     add("other", config(examples=PAY))

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import redirect_stdout, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pydantic import ValidationError
 
@@ -77,5 +77,9 @@ def _check_specialists(settings: Settings, registry: AgentRegistry) -> Iterator[
         yield from check_policy(source, settings)
         yield from check_knowledge(source)
         yield from check_imports(source)
+        for agent in source.declared.config.agents:
+            inner = Source(replace(source.declared, config=agent))
+            for finding in (*check_tools(inner, None), *check_policy(inner, settings), *check_knowledge(inner)):
+                yield replace(finding, specialist=source.declared.config.name)
     yield from check_examples(list(sources.values()))
     yield from check_confusion(registry, serving, settings)

@@ -38,7 +38,8 @@ def model_probes(settings: Settings, registry: AgentRegistry, stack: AsyncExitSt
 def _deployments(settings: Settings, registry: AgentRegistry) -> dict[str, list[str]]:
     wanted = [("default", settings.deployment(None)), ("fast", settings.model_fast), ("rich", settings.model_rich)]
     tiers = (None, "fast", "rich", "auto")
-    wanted += [(each.name, each.config.model) for each in registry if each.config.model not in tiers]
+    configs = [config for each in registry for config in (each.config, *each.config.agents)]
+    wanted += [(config.name, config.model) for config in configs if config.model not in tiers]
     uses: defaultdict[str, list[str]] = defaultdict(list)
     for use, model in wanted:
         if model:
