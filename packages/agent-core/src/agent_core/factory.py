@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -30,6 +31,7 @@ from .remote.transport import Transport
 from .settings import Settings
 from .specialist import Specialist
 from .tools.binding import bind_tool
+from .workflows.running import RunWorkflow
 
 ChatClient = SupportsChatGetResponse[Any]
 
@@ -49,6 +51,8 @@ def create_agent_from_config(
     declared = specialist.config
     if specialist.remote_agents:
         raise ConfigError(f"Specialist {declared.name!r} uses a remote agent, which only a Runtime can reach.")
+    if specialist.plan:
+        raise ConfigError(f"Specialist {declared.name!r} is a workflow, which only a Runtime can run.")
     logs = [AgentLog(), FunctionLog(declared.name, settings)]
     return _agent(
         specialist,
@@ -93,6 +97,17 @@ class Team:
         `instructions` follow the specialist's own. `steering` is the mode's chat middleware, which runs outside ours.
         A `consulted` agent's answer goes to whoever ran it, and not to the user.
         """
+        return self._make(specialist, instructions=instructions, steering=steering, consulted=consulted)
+
+    def _make(
+        self,
+        specialist: Specialist,
+        *,
+        instructions: str = "",
+        steering: Sequence[Any] = (),
+        consulted: bool = False,
+        name: str = "",
+    ) -> Agent[Any]:
         config = specialist.config
         own = ByKind.sort([*self.policy.middleware, *config.middleware])
         around_model = [
@@ -104,12 +119,17 @@ class Team:
             *own.chat,
             ModelStream(),
         ]
+        if specialist.plan:
+            members = {member.name: self._member(config, member) for member in specialist.members}
+            may_pause = any(self._may_pause(config.name, member) for member in specialist.members)
+            around_model = [*steering, RunWorkflow(specialist.plan, members, may_pause=may_pause)]
         transport = self._transport(specialist)
         return _agent(
             specialist,
-            RelayClient() if transport else self.client,
+            RelayClient() if config.is_relayed else self.client,
             self.settings,
             self.links,
+            name=name,
             instructions=instructions,
             middleware=[
                 AgentLog(),
@@ -122,6 +142,25 @@ class Team:
                 ToolPolicy(self.policy),
             ],
             providers=[LogHistory(), InnerMiddleware(around_model), *([Relaying(transport)] if transport else [])],
+        )
+
+    def _member(self, owner: AgentConfig, member: Specialist) -> Agent[Any]:
+        """Make one of a workflow's agents. Its tools, approvals and memory go by the specialist's name."""
+        config, shared = member.config, ByKind.sort(owner.middleware)
+        limits = {"max_input_length", "max_conversation_turns"} - config.model_fields_set
+        inherited = {field: getattr(owner, field) for field in ("name", *limits)}
+        middleware = [*shared.chat, *shared.function, *config.middleware]
+        config = config.model_copy(update={**inherited, "middleware": middleware})
+        return self._make(replace(member, config=config), name=f"{owner.name}.{member.name}")
+
+    def _may_pause(self, owner: str, member: Specialist) -> bool:
+        if member.services or any(isinstance(item, ContextProvider) for item in member.config.context):
+            return True
+        return any(
+            tool.approval_mode == "always_require"
+            or (tool.additional_properties or {}).get("approvers")
+            or f"{owner}.{name}" in self.settings.approvers
+            for name, tool in member.function_tools.items()
         )
 
     def _transport(self, specialist: Specialist) -> Callable[[], Transport] | None:
@@ -154,19 +193,20 @@ def _agent(
     *,
     middleware: Sequence[Any],
     kind: type[Agent[Any]] = Agent,
+    name: str = "",
     instructions: str = "",
     providers: Sequence[ContextProvider] = (),
 ) -> Agent[Any]:
-    config = specialist.config
+    config, name = specialist.config, name or specialist.name
     tools = list(specialist.tools)
     if config.file_search_enabled:
         from .knowledge import search_tool
 
-        tools.append(bind_tool(search_tool(config.name, specialist.folder / config.knowledge, settings, client)))
+        tools.append(bind_tool(search_tool(name, specialist.folder / config.knowledge, settings, client)))
     context = [item if isinstance(item, ContextProvider) else Instructions(item) for item in config.context]
-    if not config.remote:
+    if not config.is_relayed:
         context += [AgentTool(agent, links.agent) for agent in specialist.remote_agents]
-    if specialist.mcp_servers:
+    if specialist.mcp_servers and not config.is_relayed:
         context.append(McpTools(specialist.mcp_servers, links, [getattr(tool, "name", "") for tool in tools]))
     model = None if isinstance(client, RelayClient) else settings.deployment(config.model)
     options: Any = {"model": model, "max_tokens": config.max_output_tokens, "store": False}
@@ -175,8 +215,8 @@ def _agent(
     return kind(
         client,
         "\n\n".join(filter(None, [config.instructions or config.description, instructions])),
-        id=config.name,
-        name=config.name,
+        id=name,
+        name=name,
         description=config.description,
         tools=tools,
         default_options=options,

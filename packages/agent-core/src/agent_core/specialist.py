@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Self, cast
@@ -14,6 +14,7 @@ from .errors import ConfigError, did_you_mean
 from .middleware.tiers import ASK_FOR_RICH
 from .services import McpServer, RemoteAgent, Service
 from .tools.binding import bind_tool
+from .workflows.plan import Plan, load_plan
 
 FILE_SEARCH = "file_search"
 
@@ -29,6 +30,10 @@ class Specialist:
     """The distribution that it came from."""
     folder: Path = Path()
     """Where its relative paths start."""
+    plan: Plan | None = None
+    """Builds its workflow."""
+    members: tuple["Specialist", ...] = ()
+    """The agents of its workflow."""
 
     @property
     def name(self) -> str:
@@ -36,7 +41,8 @@ class Specialist:
 
     @property
     def function_tools(self) -> dict[str, FunctionTool]:
-        return {tool.name: tool for tool in self.tools if isinstance(tool, FunctionTool)}
+        tools = [tool for part in (self, *self.members) for tool in part.tools]
+        return {tool.name: tool for tool in tools if isinstance(tool, FunctionTool)}
 
     @property
     def mcp_servers(self) -> list[McpServer]:
@@ -56,6 +62,8 @@ class Specialist:
         cls, config: AgentConfig, *, tools: object = None, package: str | None = None, folder: Path = Path()
     ) -> Self:
         """Check a config and bind its tools. `tools` is the module, list or dict in which names are looked up."""
+        if config.workflow:
+            return cls._load_workflow(config, tools, package, folder)
         problems: list[str] = []
         if config.name == TRIAGE:
             problems.append(f"The name {TRIAGE!r} belongs to the router. Choose another.")
@@ -88,6 +96,22 @@ class Specialist:
         if problems:
             raise ConfigError("\n".join(problems))
         return cls(config=config, tools=tuple(bound), services=tuple(services), package=package, folder=folder)
+
+    @classmethod
+    def _load_workflow(cls, config: AgentConfig, tools: object, package: str | None, folder: Path) -> Self:
+        shell = cls.load(config.model_copy(update={"workflow": None, "agents": ()}), package=package, folder=folder)
+        members = tuple(cls.load(agent, tools=tools, folder=folder) for agent in config.agents)
+        services = tuple(service for member in members for service in member.services)
+        try:
+            plan = load_plan(config, folder)
+        except ConfigError as error:
+            raise ConfigError(f"Specialist {config.name!r}: {error}") from error.__cause__
+        loaded = replace(shell, config=config, plan=plan, members=members, services=services)
+        for name, tool in (pair for member in members for pair in member.function_tools.items()):
+            # An approval names only the specialist and the tool.
+            if tool.parameters() != loaded.function_tools[name].parameters():
+                raise ConfigError(f"Specialist {config.name!r} has two different tools named {name!r}. Rename one.")
+        return loaded
 
 
 def _bind(specialist: str, listed: Any, tools: object) -> Any:
