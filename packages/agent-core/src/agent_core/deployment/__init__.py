@@ -1,0 +1,1 @@
+"""Checks, builds and wires up what azd and Docker deploy."""
