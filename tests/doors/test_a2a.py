@@ -21,6 +21,7 @@ from agent_core.testing.script import Answer, Call
 from tests.cast import billing
 from tests.cast.model import play, said
 from tests.doors.clients.a2a_sdk import A2a, OldA2a, data_part, fold, status_data, text_of
+from tests.doors.gated import Gated
 from tests.doors.servers import KEYS, until
 
 ANN = Caller("ann")
@@ -49,25 +50,6 @@ async def listed(client, **filters):
 
 async def subscribe(client, id):
     return (await client.client(stream=True)).subscribe(SubscribeToTaskRequest(id=id))
-
-
-class Gated:
-    """A specialist whose tool waits until the test lets it go."""
-
-    def __init__(self):
-        self.entered = self.open = self.left = False
-
-        async def lookup(invoice: int) -> str:
-            """Look up an invoice."""
-            self.entered = True
-            try:
-                while not self.open:
-                    await asyncio.sleep(0.01)
-            finally:
-                self.left = True
-            return "found"
-
-        self.config = billing.config.model_copy(update={"tools": [lookup]})
 
 
 @both_versions

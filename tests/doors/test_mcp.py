@@ -18,9 +18,9 @@ from agent_core.testing.script import Answer, Call
 from tests.cast import billing
 from tests.cast.model import speaker
 from tests.cast.packages import cast_environment, install
-from tests.doors.clients.mcp_sdk import connected
+from tests.doors.clients.mcp_sdk import connected, ignore
+from tests.doors.gated import Gated
 from tests.doors.servers import KEYS, ServerProcess, headers, until
-from tests.doors.test_a2a import Gated
 
 both_versions = pytest.mark.parametrize("mode", ["auto", "legacy"])
 YES = ElicitResult(action="accept", content={"approve": True})
@@ -124,17 +124,33 @@ async def test_without_forms_an_approval_waits_and_the_calling_model_cannot_give
 
 
 @both_versions
-async def test_a_client_that_leaves_stops_its_turn_and_frees_the_conversation(mode, serve):
+@pytest.mark.parametrize("progress", [None, ignore], ids=["whole", "streamed"])
+async def test_a_client_that_leaves_stops_its_turn_and_frees_the_conversation(mode, progress, serve):
     gated = Gated()
     server = serve(gated.config)
     async with ann_at(server, mode=mode) as client:
-        call = asyncio.create_task(client.call_tool("ask_billing", {"message": "invoice 7?", "conversation": "c"}))
+        arguments = {"message": "invoice 7?", "conversation": "c"}
+        call = asyncio.create_task(client.call_tool("ask_billing", arguments, progress_callback=progress))
         await asyncio.to_thread(until, lambda: gated.entered)
         call.cancel()
     await asyncio.to_thread(until, lambda: gated.left)
     async with ann_at(server, mode=mode) as client:
         result = await client.call_tool("ask_billing", {"message": "hello", "conversation": "c"})
     assert result.content[0].text == "billing here"
+
+
+async def test_an_approved_tool_finishes_after_its_client_has_left(serve):
+    gated = Gated(approval_mode="always_require")
+    server = serve(gated.config)
+    async with ann_at(server, elicitation_callback=person(YES)) as client:
+        call = asyncio.create_task(client.call_tool("ask_billing", {"message": "invoice 7?", "conversation": "c"}))
+        await asyncio.to_thread(until, lambda: gated.entered)
+        call.cancel()
+    async with ann_at(server) as client:
+        gated.open = True
+        await client.call_tool("ask_billing", {"message": "hello", "conversation": "c"})
+    [approval] = server.call(server.runtime.conversations.approvals(Caller("ann"), closed_too=True))
+    assert approval.outcome == "succeeded"
 
 
 @both_versions
@@ -157,7 +173,7 @@ async def test_failures_name_their_cause_and_neither_quote_nor_log_content(mode,
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM.")
 def test_a_call_that_is_running_when_the_server_is_told_to_stop_is_answered(tmp_path, model):
     call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call"}
-    call["params"] = {"name": "ask_billing", "arguments": {"message": "hello"}}
+    call["params"] = {"name": "ask_billing", "arguments": {"message": "hello"}, "_meta": {"progressToken": 1}}
     with ServerProcess(tmp_path, model) as server:
         model.respond = lambda request: server.process.send_signal(signal.SIGTERM) or Answer("Still here.", delay=1)
         accept = {"accept": "application/json, text/event-stream"}

@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
+from weakref import WeakValueDictionary
 
 from a2a.types import (
     CancelTaskRequest,
@@ -42,7 +43,7 @@ from .tasks import Record, Task, Tasks
 
 _POLL_SECONDS, _LONGEST_POLL_SECONDS = 0.1, 2
 
-Running = dict[tuple[Caller, str, str], Run]
+Running = WeakValueDictionary[tuple[Caller, str, str], Run]
 """This process's runs, by caller, endpoint and task."""
 
 
@@ -62,8 +63,8 @@ class Methods:
         try:
             return {"task": task_json(await run.ended() if waits else run.task, history)}
         except asyncio.CancelledError:
-            # The client has gone. It cannot come back for a new task, whose id it never learnt.
-            if not request.message.task_id:
+            # The client has gone, and never learnt a new task's id. An approved tool is still left to finish.
+            if not (request.message.task_id or run.turn.decisions):
                 run.cancel()
             raise
 
@@ -150,9 +151,8 @@ class Methods:
                 etag = await self._tasks.write(alive, etag)
             except Conflict:
                 raise UnsupportedOperationError("Another message has already continued this task.") from None
-        key = self._caller, self._address.endpoint, task.record.id
-        run = self._running[key] = Run(self._service, self._tasks, task, turn, etag)
-        run.job.add_done_callback(lambda _: self._running.get(key) is run and self._running.pop(key))
+        run = Run(self._service, self._tasks, task, turn, etag)
+        self._running[self._caller, self._address.endpoint, task.record.id] = run
         return run
 
     async def _follow_stored(self, task: Task, past: Record | None = None) -> AsyncGenerator[Json]:

@@ -28,7 +28,7 @@ class Run:
         self.task = task
         self._service = service
         self._tasks = tasks
-        self._turn = turn
+        self.turn = turn
         self._message_id = turn.request_id or ""
         self._etag = etag
         self._deltas: list[str] = []
@@ -98,7 +98,7 @@ class Run:
         return replace(record, messages=(*record.messages, self._message_id), pending=last.pending)
 
     async def _answer(self) -> Done | Error:
-        async with aclosing(self._service.run(self._turn)) as events:
+        async with aclosing(self._service.run(self.turn)) as events:
             async for event in events:
                 if isinstance(event, Text):
                     self._agent = event.agent

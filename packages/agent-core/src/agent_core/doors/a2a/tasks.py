@@ -4,6 +4,7 @@ import re
 import secrets
 import time
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Literal
 
 from a2a.utils.errors import TaskNotFoundError
@@ -12,8 +13,6 @@ from msgspec.structs import replace
 
 from ...records import Approval, TurnRecord
 from ...runtime.documents import (
-    APPROVAL,
-    TURN,
     approval_document,
     approval_document_id,
     conversation_key,
@@ -92,11 +91,9 @@ class Tasks:
 
     async def load(self, record: Record) -> Task:
         """Fetch what was said. Approvals may have closed since: at another door, by a new message, or with time."""
-        turn_ids = {request_document_id(id): id for id in record.messages}
-        ids = [*turn_ids, *map(approval_document_id, record.pending)]
-        found = await self._store.scan(self._key(record.context), TASK, after=2**53, also=ids) if ids else []
-        turns = {turn_ids[document.id]: document.read(TurnRecord) for document in found if document.kind == TURN}
-        approvals = [document.read(Approval) for document in found if document.kind == APPROVAL]
+        get = partial(self._store.get, self._key(record.context))
+        turns = {id: found.read(TurnRecord) for id in record.messages if (found := await get(request_document_id(id)))}
+        approvals = [found.read(Approval) for id in record.pending if (found := await get(approval_document_id(id)))]
         waiting = [a for a in approvals if a.status == "pending" and a.expires_at > time.time()]
         if record.state == "input-required":
             decided = any(approval.status in ("approved", "rejected") for approval in approvals)
