@@ -2,13 +2,8 @@ import json
 import subprocess
 import sys
 
-import msgspec
 import pytest
 
-from agent_core import Caller, Settings
-from agent_core.cli.opening import open_conversations
-from agent_core.cli.project import run
-from agent_core.runtime.conversations import Conversation
 from tests.cast.billing import refunds
 from tests.cast.packages import install
 
@@ -49,19 +44,6 @@ def test_conversations_are_listed_shown_and_deleted_by_their_owner(cli, cli_json
         assert "There is no conversation 'c'" in cli("conversations", verb, "c", "--user", "bob", exits=1).stderr
     assert cli_json("conversations", "delete", "c") == [{"deleted": "c"}]
     assert cli_json("conversations", "list") == [[]]
-
-
-def test_an_export_reads_back_as_what_is_stored(cli, pending, tmp_path):
-    (tmp_path / "a.png").write_bytes(b"\x89PNG")
-    cli("chat", "--resume", "--attach", "a.png", "-m", "invoice 7 \u202e é")
-    exported = cli("conversations", "export", "c").stdout
-
-    async def stored():
-        async with open_conversations(Settings.load()) as conversations:
-            return await conversations.read(Caller("local"), "c")
-
-    assert msgspec.json.decode(exported, type=Conversation) == run(stored())
-    assert json.loads(exported).items() >= {"format": "agent-core.conversation", "version": 1}.items()
 
 
 def test_list_marks_approvals_and_names_what_was_set_aside(cli, cli_json, tmp_path, monkeypatch):

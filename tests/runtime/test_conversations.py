@@ -118,10 +118,12 @@ async def test_a_resent_request_id_replays_the_reply(start, model):
     assert (await send(runtime, "invoice 8", request_id="r", conversation=None)).code == "bad_request"
 
 
-async def test_two_hundred_turns(runtime, model):
-    for number in range(200):
+async def test_a_long_conversation_is_compacted_by_default(runtime, model):
+    for number in range(110):
         result = await send(runtime, f"charge number {number}" if number % 50 < 25 else f"vpn {number}", stream=False)
-    assert (result.turn, len(user_texts(model.requests[-1]))) == (200, 200)
+        await runtime.settle()
+    assert (result.turn, len(user_texts(model.requests[-1]))) == (110, 34)
+    assert "summary of the earlier conversation" in model.requests[-1].messages[0].text
 
 
 @both_ways

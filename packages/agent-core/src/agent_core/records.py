@@ -81,6 +81,17 @@ class TurnRecord(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return "\n\n".join(replies)
 
 
+class Summary(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """What models are shown in place of the turns up to `through`. Written once, never changed."""
+
+    through: int = 0
+    shared: str = ""
+    """Made from what every agent sees: messages and replies, and no tool's call or result."""
+    private: dict[str, str] = {}
+    """By agent, made from its own part alone."""
+    usage: Usage | None = None
+
+
 class Head(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The one document of a conversation that changes. Every write to the conversation replaces it."""
 
@@ -98,6 +109,8 @@ class Head(Struct, frozen=True, kw_only=True, omit_defaults=True):
     agent: str | None = None
     """The specialist who answered last."""
     pending: tuple[str, ...] = ()
+    summary: int = 0
+    """The last turn that the current summary covers."""
     lease_until: float = 0
 
 

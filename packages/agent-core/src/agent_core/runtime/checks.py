@@ -6,8 +6,8 @@ from ..errors import TurnError
 from ..middleware.guard import check_length
 from ..scope.turn_scope import storable
 from ..turn import Turn
+from .ids import LONGEST_ID, is_valid_id
 
-LONGEST_ID = 256
 MOST_ATTACHMENTS = 20
 LARGEST_ATTACHMENTS = 30_000_000
 """Characters of base64 in one message, which is 22 MB of files."""
@@ -25,7 +25,7 @@ def check_turn(turn: Turn, max_input_length: int) -> None:
         raise _bad("The message is not valid Unicode text.")
     ids = {"user": turn.caller.user_id, "conversation": turn.conversation, "request": turn.request_id}
     for what, id in ids.items():
-        if id is not None and not (0 < len(id) <= LONGEST_ID and id.isprintable()):
+        if id is not None and not is_valid_id(id):
             raise _bad(f"A {what} id is 1 to {LONGEST_ID} printable characters.")
     if len(turn.attachments) > MOST_ATTACHMENTS:
         raise TurnError("input_too_long", f"A message can have up to {MOST_ATTACHMENTS} attachments.")

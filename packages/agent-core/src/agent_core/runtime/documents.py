@@ -1,12 +1,13 @@
 """How a conversation's records are laid out as documents in its partition."""
 
 from ..errors import StoreError
-from ..records import FORMAT_VERSION, Approval, Head, TurnRecord
+from ..records import FORMAT_VERSION, Approval, Head, Summary, TurnRecord
 from ..stores.base import ANY, Document, Key, digest, to_json
 
 HEAD = "head"
 TURN = "turn"
 APPROVAL = "approval"
+SUMMARY = "summary"
 OPEN = "open"
 """The tag of what gets listed: a conversation that has a turn, and an approval that has no known end."""
 
@@ -34,6 +35,14 @@ def turn_document(record: TurnRecord, request_id: str | None = None) -> Document
     """A turn is filed under its request's id, if it had one and succeeded, so that one look-up finds a resend."""
     id = request_document_id(request_id) if request_id and not record.error else f"t-{record.number}"
     return Document(id=id, kind=TURN, body=to_json(record), seq=record.number)
+
+
+def summary_document_id(through: int) -> str:
+    return f"s-{through}"
+
+
+def summary_document(summary: Summary) -> Document:
+    return Document(id=summary_document_id(summary.through), kind=SUMMARY, body=to_json(summary), seq=summary.through)
 
 
 def approval_document_id(approval_id: str) -> str:

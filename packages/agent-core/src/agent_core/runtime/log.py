@@ -3,14 +3,14 @@
 from cachetools import LRUCache
 
 from ..errors import StoreError
-from ..records import TurnRecord
+from ..records import Summary, TurnRecord
 from ..scope.transcript import Transcript
 from ..settings import Settings
 from ..stores.base import Key, Store
-from .documents import TURN, request_document_id
+from .documents import SUMMARY, TURN, request_document_id, summary_document_id
 from .lease import Lease
 
-_CACHE_BYTES = 128_000_000
+_CACHE_BYTES = 32_000_000
 
 
 class LogReader:
@@ -20,15 +20,21 @@ class LogReader:
         self._cache: LRUCache[Key, Transcript] = LRUCache(_CACHE_BYTES, getsizeof=lambda t: t.size + 1_000)
 
     async def read(self, lease: Lease, request_id: str | None) -> tuple[Transcript, TurnRecord | None]:
-        """Return every turn up to the head, and the turn that already answered this request, if one did."""
+        """Return the summary and the turns after it, and the turn that already answered this request, if one did."""
         head = lease.head
         transcript = self._cache.get(lease.key)
         if transcript is None or transcript.epoch != head.epoch or transcript.turns > head.turns:
-            transcript = Transcript(head.epoch, self._settings.max_tool_result_length)
+            transcript = Transcript(head.epoch, self._settings)
+        also = [request_document_id(request_id)] if request_id and head.turns else []
+        if transcript.summary.through < head.summary:
+            also.append(summary_document_id(head.summary))
         answered = None
-        if transcript.turns < head.turns or (request_id and head.turns):
-            also = [request_document_id(request_id)] if request_id else []
-            for document in await self._store.scan(lease.key, TURN, after=transcript.turns, also=also):
+        if also or transcript.turns < head.turns:
+            after = max(transcript.turns, head.summary)
+            for document in await self._store.scan(lease.key, TURN, after=after, also=also):
+                if document.kind == SUMMARY:
+                    transcript.adopt(document.read(Summary))
+                    continue
                 record = document.read(TurnRecord)
                 if record.number == transcript.turns + 1:
                     transcript.append(record)

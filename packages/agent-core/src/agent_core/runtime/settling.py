@@ -51,6 +51,18 @@ def close(scope: TurnScope, approval: Approval) -> Approval:
     return closed
 
 
+def close_after_failure(scope: TurnScope, code: str) -> TurnError | None:
+    """Close what a failed turn cannot leave open. If it interrupted an approved tool, return the error to report."""
+    scope.desk.asked.clear()
+    interrupted = None
+    for approval in list(scope.desk.waiting.values()):
+        if approval.outcome == "running":
+            interrupted = why_closed(close(scope, approval))
+        elif code == "approval_closed" and approval.agent == scope.agent:
+            close(scope, replace(approval, status="cancelled"))
+    return interrupted
+
+
 def tell_of_approvers(scope: TurnScope) -> None:
     """Say in words what now waits for someone else: a door would put an `ApprovalAsked` to the caller."""
     for asked in scope.desk.asked:

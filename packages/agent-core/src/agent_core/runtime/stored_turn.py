@@ -1,61 +1,81 @@
 """One turn of a stored conversation, from its lease to its commit."""
 
 import contextlib
-import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
+from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from ..config import TRIAGE
 from ..errors import AgentCoreError, StoreError, TurnError
 from ..events import ApprovalAsked, Done, Event, Route, Text
 from ..factory import Team
-from ..records import Approval, ToolUse, TurnRecord, Usage, UserMessage
+from ..records import Approval, TurnRecord
 from ..scope import TurnScope
 from ..scope.desk import ApprovalDesk
+from ..scope.transcript import Transcript
 from ..stores.base import Conflict, Store, digest, to_json
 from ..turn import Turn
+from .answering import Answerer
+from .compaction import Compactor, publishing
 from .documents import approval_document, approval_document_id, turn_document
 from .inbox import Inbox
 from .lease import Lease
 from .log import LogReader
-from .settling import close, settle, tell_of_approvers, why_closed
+from .recording import done, head_after, record_of
+from .settling import close_after_failure, settle, tell_of_approvers, why_closed
 
-_TITLE_LENGTH = 80
-_CLOSED = ("already_decided", "approval_closed", "outcome_unknown")
+Emit = Callable[[Event], None]
+
+_FINAL = ("already_decided", "approval_closed", "outcome_unknown")
+"""Failures that sending the turn again cannot get past."""
+
+
+@dataclass(frozen=True)
+class Shared:
+    """What all of a runtime's stored turns use."""
+
+    team: Team
+    store: Store
+    log: LogReader
+    answerer: Answerer
+    compactor: Compactor
 
 
 class StoredTurn:
-    def __init__(
-        self,
-        turn: Turn,
-        lease: Lease,
-        team: Team,
-        store: Store,
-        log: LogReader,
-        emit: Callable[[Event], None],
-        decider: str,
-    ) -> None:
-        self._decider = decider
+    def __init__(self, shared: Shared, turn: Turn, lease: Lease, emit: Emit, decider: str) -> None:
+        self._shared = shared
+        self._registry = shared.team.registry
         self._turn = turn
         self._lease = lease
-        self._team = team
-        self._store = store
-        self._log = log
         self._emit = emit
-        self._fingerprint = digest(to_json([turn.text, turn.attachments, dict(turn.decisions), turn.agent, decider]))[
-            :16
-        ]
+        self._decider = decider
+        request = [turn.text, turn.attachments, dict(turn.decisions), turn.agent, decider]
+        self._fingerprint = digest(to_json(request))[:16]
 
-    async def run(self, answer: Callable[[TurnScope], Awaitable[None]]) -> Done:
-        turn, head = self._turn, self._lease.head
-        transcript, answered = await self._log.read(self._lease, turn.request_id)
-        waiting = [await self._approval(id) for id in head.pending]
+    async def run(self) -> Done:
+        shared = self._shared
+        transcript, answered = await shared.log.read(self._lease, self._turn.request_id)
+        waiting = [await self._approval(id) for id in self._lease.head.pending]
         if answered:
             return self._replay(answered, waiting)
-        last = transcript.records[-1] if transcript.records else None
-        retry = bool(
-            last and last.error and last.fingerprint == self._fingerprint and last.agent in self._team.registry
+        scope = await self._begin(transcript, waiting)
+        try:
+            settle(scope, self._registry)
+            async with shared.compactor.before_answer(scope):
+                await shared.answerer.answer(scope)
+            await Inbox(shared.store).post(scope.desk.asked)
+        except BaseException as error:
+            raise await self._fail(scope, error) from None
+        tell_of_approvers(scope)
+        record = await self._commit(scope, None, self._fingerprint if self._turn.request_id else None)
+        shared.compactor.after_commit(self._lease.key, transcript)
+        return self._done(record, scope.desk.open)
+
+    async def _begin(self, transcript: Transcript, waiting: list[Approval]) -> TurnScope:
+        turn, head, settings = self._turn, self._lease.head, self._shared.team.settings
+        retry = any(
+            last.error and last.fingerprint == self._fingerprint and last.agent in self._registry
+            for last in transcript.records[-1:]
         )
         if not retry:
             for id in turn.decisions.keys() - head.pending:
@@ -63,84 +83,43 @@ class StoredTurn:
         scope = TurnScope(
             turn=turn,
             conversation=head.id,
-            settings=self._team.settings,
-            store=self._store,
+            settings=settings,
+            store=self._shared.store,
             transcript=transcript,
-            desk=ApprovalDesk(turn, head.id, self._team.settings, waiting, self._journal, self._decider),
+            desk=ApprovalDesk(turn, head.id, settings, waiting, self._journal, self._decider),
             emit=self._emit,
             message_count=head.messages + (not turn.decisions and not retry),
-            previous=head.agent if head.agent in self._team.registry else None,
+            previous=head.agent if head.agent in self._registry else None,
             retry=retry,
         )
         if not head.turns:
-            scope.take_history(self._team.registry)
-        try:
-            settle(scope, self._team.registry)
-            if not turn.decisions and not retry:
-                scope.entries.append(UserMessage(text=turn.text, attachments=tuple(turn.attachments)))
-            await answer(scope)
-        except BaseException as error:
-            interrupted = [close(scope, a) for a in list(scope.desk.waiting.values()) if a.outcome == "running"]
-            if interrupted and isinstance(error, Exception):
-                error = why_closed(interrupted[0])
+            scope.take_history(self._registry)
+        return scope
+
+    async def _fail(self, scope: TurnScope, error: BaseException) -> BaseException:
+        """Keep the record of tools that ran and approvals that closed, and return the error to report."""
+        interrupted = close_after_failure(scope, _code(error))
+        if interrupted and isinstance(error, Exception):
+            error = interrupted
+        if scope.tools_ran or (self._turn.decisions and scope.desk.closed):
+            final = _code(error) in _FINAL or any(approval.outcome == "unknown" for approval in scope.desk.closed)
             # The failure is what the caller must hear. Where this write fails too, the journal still holds.
             with contextlib.suppress(StoreError):
-                await self._commit_failure(scope, error.code if isinstance(error, AgentCoreError) else "cancelled")
-            raise error from None
-        tell_of_approvers(scope)
-        await Inbox(self._store).post(scope.desk.asked)
-        return self._done(await self._commit(scope, None), scope.desk.open)
+                await self._commit(scope, _code(error), None if final else self._fingerprint)
+        return error
 
-    async def _commit_failure(self, scope: TurnScope, code: str) -> None:
-        """Keep the record of tools that ran and approvals that closed. Without any, the turn leaves no trace."""
-        desk = scope.desk
-        for approval in list(desk.waiting.values()):
-            if code == "approval_closed" and approval.agent == scope.agent:
-                close(scope, replace(approval, status="cancelled"))
-        if scope.tools_ran or (scope.turn.decisions and desk.closed):
-            desk.asked.clear()
-            await self._commit(scope, code)
-
-    async def _commit(self, scope: TurnScope, error: str | None) -> TurnRecord:
-        head, desk, turn = self._lease.head, scope.desk, self._turn
-        agent = scope.agent or TRIAGE
-        if error:
-            agent = next((entry.agent for entry in reversed(scope.entries) if isinstance(entry, ToolUse)), agent)
-        may_be_resent = (
-            error not in _CLOSED and not any(a.outcome == "unknown" for a in desk.closed) if error else False
-        )
-        record = TurnRecord(
-            number=head.turns + 1,
-            at=round(time.time(), 3),
-            entries=tuple(scope.entries),
-            start=scope.start,
-            agent=agent,
-            model=scope.model,
-            usage=scope.usage,
-            pending=tuple(approval.id for approval in desk.open),
-            value=scope.value,
-            error=error,
-            fingerprint=self._fingerprint if may_be_resent or (turn.request_id and not error) else None,
-        )
-        first = next((entry.text for entry in record.entries if isinstance(entry, UserMessage)), "")
-        head = replace(
-            head,
-            updated=record.at,
-            title=head.title or " ".join(first[: _TITLE_LENGTH * 4].split())[:_TITLE_LENGTH],
-            turns=record.number,
-            messages=scope.message_count,
-            agent=agent if agent in self._team.registry else None,
-            pending=record.pending,
-        )
-        approvals = [approval_document(approval) for approval in (*desk.closed, *desk.asked)]
+    async def _commit(self, scope: TurnScope, error: str | None, fingerprint: str | None) -> TurnRecord:
+        lease, transcript = self._lease, scope.transcript
+        record = record_of(scope, lease.head.turns + 1, error=error, fingerprint=fingerprint)
+        head, summaries = publishing(head_after(lease.head, record, scope, self._registry), transcript.summary)
+        approvals = map(approval_document, (*scope.desk.closed, *scope.desk.asked))
         try:
-            await self._lease.release(head, [turn_document(record, turn.request_id), *approvals])
+            await lease.release(head, [turn_document(record, self._turn.request_id), *approvals, *summaries])
         except Conflict:
-            raise StoreError(
-                "This turn lost its hold on the conversation, and was not stored. Send it again."
-            ) from None
-        scope.transcript.append(record)
-        self._log.keep(self._lease.key, scope.transcript)
+            message = "This turn lost its hold on the conversation, and was not stored. Send it again."
+            raise StoreError(message) from None
+        transcript.append(record)
+        self._shared.log.keep(lease.key, transcript)
         return record
 
     def _replay(self, record: TurnRecord, waiting: list[Approval]) -> Done:
@@ -151,16 +130,14 @@ class StoredTurn:
             self._emit(Text(agent=record.agent, delta=record.text))
         return self._done(record, [approval for approval in waiting if approval.id in record.pending])
 
-    def _done(self, record: TurnRecord, pending: list[Approval]) -> Done:
-        pending = [approval for approval in pending if not approval.approvers]
-        for approval in pending:
-            self._emit(
-                ApprovalAsked(id=approval.id, agent=approval.agent, tool=approval.tool, arguments=approval.arguments)
-            )
-        return done(self._lease.head.id, replace(record, pending=tuple(approval.id for approval in pending)))
+    def _done(self, record: TurnRecord, approvals: list[Approval]) -> Done:
+        mine = [approval for approval in approvals if not approval.approvers]
+        for asked in mine:
+            self._emit(ApprovalAsked(id=asked.id, agent=asked.agent, tool=asked.tool, arguments=asked.arguments))
+        return done(self._lease.head.id, replace(record, pending=tuple(asked.id for asked in mine)))
 
     async def _approval(self, id: str) -> Approval:
-        if found := await self._store.get(self._lease.key, approval_document_id(id)):
+        if found := await self._shared.store.get(self._lease.key, approval_document_id(id)):
             return found.read(Approval)
         raise TurnError("not_found", f"There is no approval {id!r} in this conversation.")
 
@@ -168,14 +145,5 @@ class StoredTurn:
         await self._lease.write([approval_document(approval)])
 
 
-def done(conversation: str, record: TurnRecord) -> Done:
-    return Done(
-        conversation=conversation,
-        agent=record.agent,
-        text=record.text,
-        pending=record.pending,
-        usage=record.usage or Usage(),
-        value=record.value,
-        model=record.model,
-        turn=record.number,
-    )
+def _code(error: BaseException) -> str:
+    return error.code if isinstance(error, AgentCoreError) else "cancelled"

@@ -4,22 +4,17 @@ import asyncio
 import logging
 import secrets
 import time
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from typing import Any, Self
 
-from ..config import TRIAGE
-from ..errors import AgentCoreError, TurnError
 from ..events import Done, Error, Event, Route
 from ..factory import ChatClient, Team
-from ..middleware.logs import log_failure
 from ..models.clients import create_client
-from ..models.failures import explain
-from ..modes import Mode, load_mode
-from ..records import Approval, TurnRecord, UserMessage
+from ..records import Approval
 from ..registry import AgentRegistry
-from ..scope import TurnScope, current_turn
+from ..scope import TurnScope
 from ..scope.desk import ApprovalDesk
 from ..scope.transcript import Transcript
 from ..settings import Settings
@@ -27,11 +22,15 @@ from ..stores import open_store
 from ..stores.base import Store, digest
 from ..telemetry import span, turn_seconds
 from ..turn import Turn
+from .answering import Answerer, explained
 from .approvers import check_approvers, decide_for_requester
 from .checks import check_turn
+from .compaction import Compactor
 from .conversations import Conversations
 from .log import LogReader
-from .stored_turn import StoredTurn, done
+from .recording import done, record_of
+from .retention import keep_sweeping
+from .stored_turn import Emit, Shared, StoredTurn
 
 log = logging.getLogger("agent_core.runtime")
 
@@ -65,25 +64,38 @@ class Runtime:
         self.conversations = Conversations(store, settings)
         self.team = Team(self.registry, settings, client)
         self._owned.push_async_callback(self.team.close)
-        self._log = LogReader(store, settings)
-        self._modes: dict[str, Mode] = {}
+        self._answerer = Answerer(self.team)
+        self._compactor = Compactor(self.team, store)
+        self._shared = Shared(self.team, store, LogReader(store, settings), self._answerer, self._compactor)
         self._running: set[asyncio.Task[None]] = set()
 
     async def __aenter__(self) -> Self:
         try:
-            self._mode(self.settings.mode)
+            self._answerer.mode(self.settings.mode)
         except BaseException:
             await self.close()
             raise
+        if self.settings.retention_days:
+            self._running.add(asyncio.create_task(keep_sweeping(self.conversations)))
         return self
 
-    async def __aexit__(self, *_: object) -> None:
-        await self.close()
+    async def __aexit__(self, failure: object, *_: object) -> None:
+        try:
+            if failure is None:
+                # Or else a conversation held one command at a time would never get its summary.
+                await self.settle()
+        finally:
+            await self.close()
+
+    async def settle(self) -> None:
+        """Wait for the summaries that are being made. Each ends within `compaction_timeout_seconds`."""
+        await self._compactor.finish()
 
     async def close(self) -> None:
         for task in self._running:
             task.cancel()
         await asyncio.gather(*self._running, return_exceptions=True)
+        await self._compactor.cancel()
         await self._owned.aclose()
 
     async def health(self) -> dict[str, str]:
@@ -108,7 +120,7 @@ class Runtime:
             if task.cancel():
                 await asyncio.wait([task])
 
-    async def _report(self, turn: Turn, emit: Callable[[Event], None]) -> None:
+    async def _report(self, turn: Turn, emit: Emit) -> None:
         started, conversation, agent = time.perf_counter(), turn.conversation, ""
         last: Done | Error = Error(conversation=conversation, code="cancelled", message="The turn was cancelled.")
 
@@ -133,7 +145,7 @@ class Runtime:
                 finally:
                     traced.set_attribute("gen_ai.agent.name", agent)
         except (Exception, SystemExit) as error:
-            failure = self._explain(error)
+            failure = explained(error, self.settings)
             last = Error(conversation=conversation, code=failure.code, message=str(failure))
         finally:
             outcome = last.code if isinstance(last, Error) else "done"
@@ -144,77 +156,30 @@ class Runtime:
         for id in turn.decisions:
             return await self.conversations.locate(turn.caller, id)
 
-    async def _run_stored(self, turn: Turn, emit: Callable[[Event], None], decider: str | None = None) -> Done:
+    async def _run_stored(self, turn: Turn, emit: Emit, decider: str | None = None) -> Done:
         user = turn.caller.user_id
-        async with self.conversations.leases.hold(user, turn.conversation or "") as lease:
-            stored = StoredTurn(turn, lease, self.team, self.store, self._log, emit, decider or user)
-            return await stored.run(self._answer)
+        async with self.conversations.hold(user, turn.conversation or "") as lease:
+            return await StoredTurn(self._shared, turn, lease, emit, decider or user).run()
 
     async def _run_unseen(self, turn: Turn, decider: str) -> Done:
         return await self._run_stored(turn, lambda _: None, decider)
 
-    async def _run_unstored(self, turn: Turn, emit: Callable[[Event], None]) -> Done:
+    async def _run_unstored(self, turn: Turn, emit: Emit) -> Done:
         conversation = turn.conversation or ""
         scope = TurnScope(
             turn=turn,
             conversation=conversation,
             settings=self.settings,
             store=self.store,
-            transcript=Transcript("", self.settings.max_tool_result_length),
+            transcript=Transcript("", self.settings),
             desk=ApprovalDesk(turn, conversation, self.settings),
             emit=emit,
             message_count=1,
             previous=None,
         )
         scope.take_history(self.registry)
-        scope.entries.append(UserMessage(text=turn.text, attachments=tuple(turn.attachments)))
-        await self._answer(scope)
-        record = TurnRecord(
-            number=0,
-            at=time.time(),
-            entries=tuple(scope.entries),
-            start=scope.start,
-            agent=scope.agent or TRIAGE,
-            model=scope.model,
-            usage=scope.usage,
-            value=scope.value,
-        )
-        return done(conversation, record)
-
-    async def _answer(self, scope: TurnScope) -> None:
-        current_turn.set(scope)
-        how, seconds = scope.desk.checkpoint, self.settings.turn_timeout_seconds
-        try:
-            async with asyncio.timeout(seconds) as limit:
-                if how.pinned:
-                    for name in scope.desk.deciding() or [scope.turn.agent or ""]:
-                        scope.route(self.registry[name].name, "stay" if scope.turn.decisions else "match")
-                        await self.team.run_alone(name)
-                else:
-                    await self._mode(how.mode).run(scope)
-        except (Exception, SystemExit) as error:
-            if limit.expired():  # pyright: ignore[reportPossiblyUnboundVariable]
-                raise TurnError(
-                    "timeout", f"The turn did not end within {seconds:g} s (turn_timeout_seconds)."
-                ) from None
-            raise self._explain(error) from None
-
-    def _mode(self, name: str) -> Mode:
-        if name not in self._modes:
-            self._modes[name] = load_mode(name, self.team)
-        return self._modes[name]
-
-    def _explain(self, error: BaseException) -> AgentCoreError:
-        """Find our own error inside the framework's. Any other's text may quote a request, and is not shown."""
-        cause: BaseException | None = error
-        while cause:
-            if isinstance(cause, AgentCoreError):
-                return cause
-            cause = cause.__cause__
-        if failure := explain(error):
-            return failure
-        log_failure(log, "A turn", error, self.settings)
-        return TurnError("internal_error", "The turn failed unexpectedly. The log says where.")
+        await self._answerer.answer(scope)
+        return done(conversation, record_of(scope, 0))
 
 
 def _new_id(turn: Turn) -> str:
