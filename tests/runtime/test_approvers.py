@@ -2,16 +2,18 @@ import asyncio
 
 import pytest
 
-from agent_core import Caller, Settings, tool
+from agent_core import AgentConfig, Caller, McpServer, Settings, tool
 from agent_core.errors import ConfigError
-from agent_core.testing.script import Fail
+from agent_core.testing.script import Answer, Call, Fail
 from tests.cast import billing
 from tests.cast.billing import refunds
 from tests.cast.driver import ANN, decide, send
-from tests.cast.model import everything
+from tests.cast.model import everything, speaker
+from tests.remote.places import Places
 
 BOB, CY, EVE = Caller("bob"), Caller("cy"), Caller("eve")
 APPROVERS = {"billing.refund": ["ann", "bob", "cy"]}
+BOOK = Call("book", {"room": "loft"})
 
 
 @pytest.fixture
@@ -111,3 +113,33 @@ def test_the_setting_reads_from_toml_and_from_a_variable(tmp_path, monkeypatch):
     assert Settings.load().approvers == wanted
     monkeypatch.setenv("AGENTCORE_APPROVERS", "billing.refund = bob, cy; it.wipe=ed")
     assert Settings.load().approvers == wanted | {"it.wipe": ("ed",)}
+
+
+@pytest.mark.parametrize("named", ["book", "bok"])
+async def test_the_setting_guards_an_mcp_tool_even_if_misspelt(start, model, named):
+    model.respond = lambda request: "done" if request.messages[-1].role == "tool" else Answer(calls=[BOOK])
+    async with Places() as places:
+        rooms = AgentConfig(name="rooms", description="Rooms.", tools=[McpServer(name="places", url=places.url)])
+        runtime = await start(rooms, approvers={f"rooms.{named}": ["bob"]})
+        await runtime.team.links.probe(runtime.registry["rooms"].services[0], 60)
+        assert "waits for approval by bob" in (await send(runtime, "go", agent="rooms")).text
+        (request,) = await runtime.conversations.approvals(BOB)
+        assert places.ran == []
+        await decide(runtime, request.id, caller=BOB)
+        assert places.ran == ["loft"]
+
+
+@pytest.mark.parametrize("mode", ["skills", "delegate"])
+async def test_an_approver_decides_in_any_mode(start, model, mode):
+    def respond(request):
+        if request.messages[-1].role == "tool":
+            return "That is all."
+        if speaker(request) == "billing":
+            return Answer(calls=[Call("refund", {"invoice": 7})])
+        reach = {"skills": Call("load_skill", {"skill_name": "billing"})}
+        return Answer(calls=[reach.get(mode) or Call("ask_specialist", {"name": "billing", "request": "Refund"})])
+
+    model.respond = respond
+    runtime = await start(approvers=APPROVERS, mode=mode)
+    assert "succeeded" in (await decide(runtime, await ask(runtime), caller=BOB)).text
+    assert refunds() == ["ann:7"]

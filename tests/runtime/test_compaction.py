@@ -7,12 +7,13 @@ from agent_framework import chat_middleware
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from agent_core import AgentRegistry, Runtime, Settings
+from agent_core import AgentConfig, AgentRegistry, Runtime, Settings
 from agent_core.events import Route, ToolCalled
 from agent_core.records import Attachment, Reply, ToolUse, TurnRecord, UserMessage
 from agent_core.scope.transcript import Transcript
 from agent_core.stores.sqlite import SqliteStore
 from agent_core.testing.script import Answer, Fail
+from agent_core.workflows import WorkflowBuilder
 from tests.cast import billing, helpdesk
 from tests.cast.billing import refunds
 from tests.cast.driver import ANN, decide, send
@@ -258,3 +259,18 @@ def test_a_cut_view_is_whole_exchanges_that_fit_and_ends_with_the_question(sizes
     assert [message.role for message in seen] == ["user", "assistant", "tool"] * kept + ["user"]
     assert seen[-1].text == "now" and sum(transcript.tokens[len(sizes) - kept :]) <= limit
     assert kept == len(sizes) or sum(transcript.tokens) + 4 > limit
+
+
+async def test_a_summary_keeps_a_workflows_agents_apart_and_a_workflow_recovers_too(start, model):
+    def chain(agents):
+        return WorkflowBuilder(start_executor=agents["billing"]).add_edge(agents["billing"], agents["helpdesk"]).build()
+
+    clerk = billing.config.model_copy(update={"tools": [billing.lookup]})
+    agents = [clerk, helpdesk.config.model_copy(update={"tools": [billing.refund]})]
+    runtime = await start(AgentConfig(name="flow", description="A workflow.", workflow=chain, agents=agents), **SMALL)
+    await send(runtime, "invoice 7", agent="flow")
+    await talk(runtime, 8, agent="flow")
+    last = answers(model)[-1]
+    assert speaker(last) == "helpdesk" and "fact0" in last.messages[0].text and "margin" not in everything(last)
+    script(model, window=2_000)
+    await talk(runtime, 1, agent="flow")

@@ -61,7 +61,8 @@ class Summariser:
             name = entry.to if isinstance(entry, Handoff) else entry.agent
             if isinstance(entry, ToolUse) or (name in registry and registry[name].config.history == "own"):
                 names.add(name)
-        return sorted(names)
+        # A workflow's agents all read its notes, and must not see each other's work.
+        return sorted(name for name in names if not (name in registry and registry[name].config.workflow))
 
     def _lines(self, entries: Sequence[Entry]) -> list[tuple[str, str]]:
         """Put each entry as a role and its text. Of a file, only the name goes to the model."""

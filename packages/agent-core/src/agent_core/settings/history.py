@@ -10,7 +10,8 @@ from .fields import CommaList, Group, Lowered
 def _by_tool(value: object) -> object:
     """TOML reads `billing.refund` as a table in a table, and a variable holds `billing.refund=bob,cy;...`."""
     if isinstance(value, str):
-        return dict(pair.partition("=")[::2] for pair in value.split(";") if pair.strip())
+        pairs = [pair.partition("=") for pair in value.split(";") if pair.strip()]
+        return {tool: names for tool, _, names in pairs}
     if not isinstance(value, dict):
         return value
     flat: dict[str, Any] = {}
