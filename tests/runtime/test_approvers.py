@@ -53,6 +53,12 @@ async def test_the_requester_cannot_approve_though_listed_but_can_withdraw(runti
     assert ((await decide(runtime, id, caller=BOB)).code, refunds()) == ("approval_closed", [])
 
 
+async def test_an_approver_cannot_approve_what_they_asked_for_under_another_name(runtime):
+    await send(runtime, "Refund 7", caller=BOB.acting_for("anyone"))
+    (request,) = await runtime.conversations.approvals(CY)
+    assert ((await decide(runtime, request.id, caller=BOB)).code, refunds()) == ("not_found", [])
+
+
 async def test_someone_not_named_sees_and_decides_nothing(runtime):
     id = await ask(runtime)
     assert await runtime.conversations.approvals(EVE, closed_too=True) == []

@@ -26,7 +26,7 @@ from ..scope.turn_scope import storable
 from ..settings import describe_invalid
 from ..stores.base import digest, to_json
 from ..tools.injection import current_call
-from ..turn import ToolCall
+from ..turn import Caller, ToolCall
 from .logs import log_failure, tools_log
 from .policy import Policy
 
@@ -102,7 +102,7 @@ class _Call:
             await self._policy.check_tool(self._agent, self._tool, arguments, caller)
         except ToolError as error:
             return await self._refuse(f"Error: {error}")
-        others = tuple(dict.fromkeys(user for user in approvers if user != caller.user_id))
+        others = tuple(dict.fromkeys(user for user in approvers if not _same_hands(Caller(user), caller)))
         if approvers and not others:
             return await self._refuse(NO_OTHER_APPROVER)
         for parked in desk.parked:
@@ -191,6 +191,11 @@ class _Call:
     def _pause(self) -> None:
         self._run.yielded = True
         raise MiddlewareTermination
+
+
+def _same_hands(one: Caller, other: Caller) -> bool:
+    """Anyone can act for a user of their own, and must not approve their own request that way."""
+    return one == other or one.user_id == other.principal or other.user_id == one.principal
 
 
 def check_arguments(tool: FunctionTool, arguments: dict[str, Any]) -> str | None:
