@@ -45,8 +45,25 @@ class Mode(Protocol):
         ...
 
 
+@dataclass(frozen=True)
+class _Alone:
+    team: "Team"
+    name: str
+
+    async def run(self, scope: "TurnScope") -> None:
+        scope.route(self.name, "stay" if scope.turn.decisions else "match")
+        await self.team.run_alone(self.name)
+
+
+def lone_specialist(settings: Settings, loaded: Sequence[str]) -> str | None:
+    """Name the specialist that gets every turn, where the settings name only one."""
+    return loaded[0] if len(settings.agents or ()) == len(loaded) == 1 else None
+
+
 def load_mode(name: str, team: "Team") -> Mode:
-    return _load("agent_core.modes", name, "mode")(team)
+    mode = _load("agent_core.modes", name, "mode")
+    alone = lone_specialist(team.settings, team.registry.names)
+    return _Alone(team, alone) if alone else mode(team)
 
 
 def load_matcher(configs: Sequence[AgentConfig], settings: Settings) -> Matcher:

@@ -24,12 +24,16 @@ def pytest_configure(config: pytest.Config) -> None:
 
 def pytest_itemcollected(item: pytest.Item) -> None:
     if item.get_closest_marker("recorded") and item.config.pluginmanager.has_plugin("recording"):
-        from ..settings import PROJECT_FILE
         from .recording import Recording
 
-        project = next((p for p in item.path.parents if (p / PROJECT_FILE).is_file()), item.config.rootpath)
-        recording = item.stash[_RECORDING] = Recording(project)
+        recording = item.stash[_RECORDING] = Recording(_project_of(item))
         item.add_marker(pytest.mark.vcr(**recording.options))
+
+
+def _project_of(item: pytest.Item) -> Path:
+    from ..settings import PROJECT_FILE
+
+    return next((folder for folder in item.path.parents if (folder / PROJECT_FILE).is_file()), item.config.rootpath)
 
 
 @pytest.hookimpl(optionalhook=True)
@@ -78,6 +82,6 @@ def assistant(
     if item.get_closest_marker("recorded") and not recording:
         pytest.fail("A recorded test needs pytest-recording. Add agent-core[testing] to the project's dependencies.")
     with ExitStack() as stack:
-        item.stash[_ASSISTANT] = Assistant(empty_project, stack, monkeypatch, recording)
+        item.stash[_ASSISTANT] = Assistant(empty_project, _project_of(item), stack, monkeypatch, recording)
         yield item.stash[_ASSISTANT]
     del item.stash[_ASSISTANT]
