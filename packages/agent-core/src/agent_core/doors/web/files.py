@@ -29,7 +29,7 @@ _TYPES = {"js": "text/javascript", "css": "text/css"}
 
 
 def page_routes(settings: Settings) -> list[Route]:
-    folder = files(__package__) / "page"
+    folder = files("agent_core.doors.web") / "page"
     index = (folder / "index.html").read_text("utf-8").replace("{name}", escape(settings.assistant_name))
     routes = [_route("/", index.encode(), "text/html")]
     for file in folder.iterdir():

@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-LONGEST_MARKDOWN = 200_000
-"""A longer text is shown as it was written."""
-
+_LONGEST = 200_000
+_DEEPEST = 20
+_TABLE_RULE = re.compile(r"[-|:> \t]+")
 _SAFE_LINK = re.compile(r"https?://[^/]|mailto:.", re.IGNORECASE)
 
 
@@ -20,22 +20,43 @@ class _Markdown(MarkdownIt):
 
 
 # Without reference links no block depends on another, and one long address cannot be repeated a thousand times.
-_markdown = _Markdown("js-default", {"breaks": True, "maxNesting": 20}).disable("reference")
+_markdown = _Markdown("js-default", {"breaks": True, "maxNesting": _DEEPEST}).disable("reference")
 
 
 def render(text: str) -> str:
-    return _plain(text) if len(text) > LONGEST_MARKDOWN else _html(_markdown.parse(text))
+    tokens = _parse(text)
+    return _plain(text) if tokens is None else _html(tokens)
 
 
 def render_start(text: str) -> tuple[str, str, str]:
     """Render a text that will go on: the blocks that have ended, the rest, and the Markdown of that rest."""
-    if len(text) > LONGEST_MARKDOWN:
+    if (tokens := _parse(text)) is None:
         return "", _plain(text), text
-    tokens, lines = _markdown.parse(text), re.split(r"(?<=\n)|(?<=\r)(?=[^\n])", text)
+    lines = re.split(r"(?<=\n)|(?<=\r)(?=[^\n])", text)
     # Half a line can still turn out to belong to the block before it, as "2" does when "2. " follows a list.
     starts = [(n, t.map[0]) for n, t in enumerate(tokens) if t.level == 0 and t.map and t.map[0] < len(lines) - 1]
     cut, line = starts[-1] if starts else (0, 0)
     return _html(tokens[:cut]), _html(tokens[cut:]), "".join(lines[line:])
+
+
+def _parse(text: str) -> list[Token] | None:
+    """Give None for a text that would cost too much, or that nests so deeply that the parser would drop part of it."""
+    if len(text) > _LONGEST or _most_cells(text) > len(text) + 1000:
+        return None
+    tokens = _markdown.parse(text)
+    return None if any(token.level >= _DEEPEST - 1 for token in tokens) else tokens
+
+
+def _most_cells(text: str) -> int:
+    """A table's short rows are filled out, so a wide header can make hundreds of cells of each character."""
+    cells = columns = 0
+    for line in re.split(r"\r\n?|\n", text):
+        if not line.strip(" \t"):
+            columns = 0
+        elif _TABLE_RULE.fullmatch(line):
+            columns = max(columns, line.count("|"))
+        cells += columns
+    return cells
 
 
 def _plain(text: str) -> str:

@@ -78,7 +78,7 @@ export class Conversation extends EventTarget {
 
   async #run(message, request) {
     if (this.running) return announce("Wait for this answer to end.");
-    const view = new TurnView(message.agent);
+    const view = new TurnView(message);
     const stopper = new AbortController();
     this.#failed?.again.remove();
     this.#failed = null;

@@ -60,7 +60,7 @@ function activate(index) {
 $("chosen").textContent = chosen?.label;
 $("choice").hidden = options.length < 2;
 $("choice").onclick = openPicker;
-$("picker").onclick = (event) => event.target === $("picker") && $("picker").close();
+$("picker").addEventListener("click", (event) => event.target === $("picker") && $("picker").close());
 $("search").oninput = search;
 $("search").onkeydown = (event) => {
   if (event.isComposing || !found.length) return;

@@ -76,6 +76,6 @@ function setDrawer(open) {
 $("older").onclick = () => refreshList(next).catch((error) => notify(error.message));
 $("menu").onclick = () => setDrawer(true);
 $("shade").onclick = () => setDrawer(false);
-$("sidebar").onclick = (event) => event.target.closest("a") && setDrawer(false);
-$("sidebar").onkeydown = (event) => event.key === "Escape" && setDrawer(false);
+$("sidebar").addEventListener("click", (event) => event.target.closest("a") && setDrawer(false));
+$("sidebar").addEventListener("keydown", (event) => event.key === "Escape" && setDrawer(false));
 matchMedia("(max-width: 760px)").onchange = () => setDrawer(false);

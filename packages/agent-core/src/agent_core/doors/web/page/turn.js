@@ -28,15 +28,15 @@ function isJson(text) {
 
 export class TurnView {
   element = h("article.turn");
-  #pinned;
+  #message;
   #speaker = null;
   #heading = null;
   #reply = null;
   #replies = [];
   #calls = [];
 
-  constructor(pinned) {
-    this.#pinned = pinned;
+  constructor(message = {}) {
+    this.#message = message;
   }
 
   static of({ entries, value, error }) {
@@ -63,15 +63,21 @@ export class TurnView {
     if (event.type === "html") return this.#reply.render(event);
     if (event.type === "text") return this.#replyBy(event.agent).write(event.delta);
     this.#reply = null;
-    if (event.type === "route") this.#introduce(event.agent, this.#why(event));
+    if (event.type === "route") this.#route(event);
     if (event.type === "tool_call") this.#call(event);
     if (event.type === "tool_result") this.#result(event);
     if (event.type === "done") this.#finish(event.value);
   }
 
+  #route(event) {
+    if (this.#message.mode !== "delegate") return this.#introduce(event.agent, this.#why(event));
+    this.#introduce("triage");
+    if (event.agent !== "triage") this.element.append(h("p.aside", {}, avatar(event.agent), `Asked ${nameOf(event.agent)}`));
+  }
+
   #why({ agent, by }) {
     if (agent === "triage") return "";
-    if (agent === this.#pinned) return "chosen by you";
+    if (agent === this.#message.agent) return "chosen by you";
     return by === "handoff" && this.#speaker && this.#speaker !== "triage" ? `passed on by ${nameOf(this.#speaker)}` : WHY[by];
   }
 
@@ -106,8 +112,8 @@ export class TurnView {
   }
 
   #call({ agent, tool, arguments: given = {} }) {
-    this.#introduce(agent);
-    const summary = h("summary", {}, icon("tool"), h("code", {}, literally(tool)), icon("down"));
+    if (this.#message.mode !== "delegate") this.#introduce(agent);
+    const summary = h("summary", {}, icon("bolt"), h("code", {}, literally(tool)), icon("down"));
     const element = h("details.tool.running", {}, summary, h("h3", {}, "Arguments"), showValue(given));
     this.element.append(element);
     this.#calls.push({ agent, tool, element });

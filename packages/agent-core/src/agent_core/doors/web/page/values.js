@@ -12,15 +12,19 @@ export function literally(text) {
 
 const isRecord = (value) => value !== null && typeof value === "object" && !Array.isArray(value);
 
-export function showValue(value) {
+const exactly = (_, value) => (typeof value === "bigint" ? JSON.rawJSON(String(value)) : value);
+
+export function showValue(value, depth = 0) {
   if (typeof value === "string") return value ? literally(value) : h("i.atom", {}, "empty");
   if (value === null || typeof value !== "object") return h("span.atom", {}, String(value));
   if (!Object.keys(value).length) return h("i.atom", {}, "none");
+  // More indents would leave a phone no room for the value.
+  if (depth > 3) return h("code", {}, literally(JSON.stringify(value, exactly)));
   if (isRecord(value)) {
-    const row = ([name, item]) => h("div", {}, h("dt", {}, literally(name)), h("dd", {}, showValue(item)));
+    const row = ([name, item]) => h("div", {}, h("dt", {}, literally(name)), h("dd", {}, showValue(item, depth + 1)));
     return h("dl.fields", {}, Object.entries(value).map(row));
   }
-  return h("ol.items", {}, value.map((item) => h("li", {}, showValue(item))));
+  return h("ol.items", {}, value.map((item) => h("li", {}, showValue(item, depth + 1))));
 }
 
 /** As `showValue`, but rows of one shape make a table. That can scroll sideways, so approvals do not use it. */
