@@ -1,0 +1,11 @@
+# Model-labelled. Each step of a workflow is reported as a tool, so `tool` says which agent must answer.
+- {message: "What should I wear to a job interview at a bank?", specialist: adviser, tool: "step:stylist"}
+- {message: "Do white trainers go with a black dress?", specialist: adviser, tool: "step:stylist"}
+- {message: "How do I wear a silk scarf?", specialist: adviser, tool: "step:stylist"}
+- {message: "What is the capital of Portugal?", specialist: adviser, tool: "step:generalist", text: Lisbon}
+- {message: "How many coats of paint does a door need?", specialist: adviser, tool: "step:generalist"}
+- {message: "Why does my laptop take so long to boot?", specialist: adviser, tool: "step:generalist"}
+- dialogue:
+    - {message: "What were the fashion trends twenty years ago?", specialist: adviser, tool: "step:stylist"}
+    - {message: "How many players are in a football team?", specialist: adviser, tool: "step:generalist"}
+    - {message: "How do they compare with today?", specialist: adviser, tool: "step:stylist"}
