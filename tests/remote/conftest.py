@@ -2,6 +2,11 @@ import warnings
 
 import pytest
 
+from agent_core import AgentRegistry, Runtime, Settings
+from agent_core.stores import open_store
+from tests.cast import billing
+from tests.remote.foundry import Credential, Gateway
+
 with warnings.catch_warnings():
     warnings.filterwarnings("ignore", "Legacy A2A tracing")
     from tests.remote.a2a_servers import Weather
@@ -20,3 +25,19 @@ async def weather():
 async def any_weather(request):
     async with Weather(*request.param) as server:
         yield server
+
+
+@pytest.fixture
+async def foundry(model, tmp_path, monkeypatch):
+    """A project in which billing is a hosted agent. Its store is a local one, in place of Cosmos DB."""
+    monkeypatch.setattr("agent_core.remote.access.create_credential", lambda _: Credential())
+    (folder := tmp_path / "hosted").mkdir()
+    local = Settings(project=folder, model="test", openai_base_url=f"{model.url}/v1", agents=["billing"])
+    settings = local.model_copy(update={"foundry_hosting_environment": "1", "store": model.url, "doors": ["responses"]})
+    store = open_store(local)
+    try:
+        runtime = Runtime(settings, registry=AgentRegistry([billing.config]), store=store)
+        async with runtime, Gateway(runtime) as gateway:
+            yield gateway
+    finally:
+        await store.close()

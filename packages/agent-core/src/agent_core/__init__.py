@@ -15,9 +15,10 @@ if TYPE_CHECKING:
     from .models.clients import create_client
     from .registry import AgentRegistry
     from .runtime.turns import Runtime
-    from .services import McpServer, RemoteAgent
+    from .services import FoundryAgent, McpServer, RemoteAgent
     from .settings import Settings, variable
     from .stores.memory import Memory
+    from .tools.model import Model
     from .turn import Caller, ToolCall, Turn
 
 # Each name loads on first use, so that the command line starts without importing the framework.
@@ -27,8 +28,10 @@ _HOMES = {
     "AgentRegistry": ".registry",
     "Blocked": ".errors",
     "Caller": ".turn",
+    "FoundryAgent": ".services",
     "McpServer": ".services",
     "Memory": ".stores.memory",
+    "Model": ".tools.model",
     "Refusal": ".doors.refusals",
     "RemoteAgent": ".services",
     "Runtime": ".runtime.turns",
@@ -53,8 +56,10 @@ __all__ = [
     "AgentRegistry",
     "Blocked",
     "Caller",
+    "FoundryAgent",
     "McpServer",
     "Memory",
+    "Model",
     "Refusal",
     "RemoteAgent",
     "Runtime",

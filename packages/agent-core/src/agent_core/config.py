@@ -10,6 +10,7 @@ from pydantic import (
     ConfigDict,
     Field,
     ImportString,
+    InstanceOf,
     StringConstraints,
     TypeAdapter,
     field_validator,
@@ -17,7 +18,7 @@ from pydantic import (
 )
 
 from .agent_yaml import read_config
-from .services import RemoteAgent, Service, declared_tool
+from .services import FoundryAgent, RemoteAgent, Service, declared_tool
 
 TRIAGE = "triage"
 HANDOFF_PREFIX = "handoff_to_"
@@ -47,7 +48,7 @@ class AgentConfig(BaseModel):
     tools: Sequence[Any] = ()
     """Functions, framework tools, names of either in the package's `tools` module, `mcp:<name>:<url>`, an `McpServer`
     or a `RemoteAgent`."""
-    remote: RemoteAgent | None = None
+    remote: RemoteAgent | InstanceOf[FoundryAgent] | None = None
     """An agent elsewhere that answers in place of a model. Its name defaults to the specialist's."""
     workflow: Callable[..., Any] | Path | None = None
     """Answers in place of a model: a function that builds a workflow from `agents`, or a declarative YAML file,
@@ -91,7 +92,15 @@ class AgentConfig(BaseModel):
     @field_validator("remote", mode="before")
     @classmethod
     def _read_remote(cls, remote: Any) -> Any:
-        return {"url": remote} if isinstance(remote, str) else remote
+        match remote:
+            case str():
+                return RemoteAgent(url=remote)
+            case {"foundry": name, **fields}:
+                return FoundryAgent(name, **fields)
+            case {**fields}:
+                return RemoteAgent.model_validate(fields)
+            case _:
+                return remote
 
     @field_validator("workflow", mode="before")
     @classmethod

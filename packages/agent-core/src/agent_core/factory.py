@@ -49,7 +49,7 @@ def create_agent_from_config(
     specialist = config if isinstance(config, Specialist) else Specialist.load(config)
     settings = settings or Settings.load()
     declared = specialist.config
-    if specialist.remote_agents:
+    if declared.remote or specialist.remote_agents:
         raise ConfigError(f"Specialist {declared.name!r} uses a remote agent, which only a Runtime can reach.")
     if specialist.plan:
         raise ConfigError(f"Specialist {declared.name!r} is a workflow, which only a Runtime can run.")
@@ -78,6 +78,7 @@ class Team:
     """Makes the agents that a mode runs. They hold nothing of a turn, so any number of turns may share one."""
 
     def __init__(self, registry: AgentRegistry, settings: Settings, client: ChatClient) -> None:
+        registry.use_hosted_agents(settings)
         self.registry = registry
         self.settings = settings
         self.client = client
@@ -165,7 +166,7 @@ class Team:
 
     def _transport(self, specialist: Specialist) -> Callable[[], Transport] | None:
         """Say how to reach what answers in place of a model, if anything does. It is made on first use."""
-        return partial(self.links.agent, specialist.remote_agents[0]) if specialist.config.remote else None
+        return partial(self.links.transport, specialist.services[0]) if specialist.config.remote else None
 
     async def health(self) -> dict[str, str]:
         """Name what is not working, each with its problem."""

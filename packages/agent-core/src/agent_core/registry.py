@@ -17,10 +17,15 @@ from pydantic import ValidationError
 from .config import AgentConfig
 from .errors import ConfigError, did_you_mean
 from .faults import Fault, Faults
-from .settings import invalid_fields
+from .services import FoundryAgent
+from .settings import Settings, invalid_fields
 from .specialist import Specialist
 
 GROUP = "agent_core.agents"
+_KEPT_WHEN_HOSTED = (
+    *("name", "description", "examples", "output"),
+    *("timeout_seconds", "max_input_length", "max_conversation_turns"),
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,6 +101,23 @@ class AgentRegistry:
             except ConfigError as error:
                 registry._set_aside(point, error)
         return registry
+
+    def use_hosted_agents(self, settings: Settings) -> None:
+        """Have those in the `hosted_agents` setting answered there, where alone their variables are needed."""
+        if settings.agents and len(settings.agents) == 1:
+            # This may be that hosted agent, which must not call itself.
+            return
+        declared = {each.config.name: each for each in reversed(self.declarations)}
+        for name, url in settings.hosted_agents.items():
+            if not (found := self._specialists.get(name) or declared.get(name)):
+                hint = did_you_mean(name, [*self._specialists, *declared])
+                raise ConfigError(f"AGENTCORE_HOSTED_AGENTS names {name!r}, which is not a loaded specialist.{hint}")
+            fields = {field: getattr(found.config, field) for field in _KEPT_WHEN_HOSTED}
+            agent = FoundryAgent(name, url=url, timeout_seconds=settings.turn_timeout_seconds)
+            config = AgentConfig(**fields, remote=agent)
+            self._specialists[name] = Specialist.load(config, package=found.package, folder=found.folder)
+            if isinstance(found, Declaration):
+                self.problems = [problem for problem in self.problems if problem.name != found.point.name]
 
     @property
     def names(self) -> list[str]:

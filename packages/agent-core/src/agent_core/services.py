@@ -10,6 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field, field_validator, model_valida
 from .errors import ConfigError
 from .settings import variable
 
+FOUNDRY_SCOPE = "https://ai.azure.com/.default"
+
 _VARIABLE = re.compile(r"\$\{(\w+)(?::-([^}]*))?\}")
 _FILLED = ("url", "api_key", "headers", "entra_scope", "command", "args", "env")
 
@@ -128,8 +130,42 @@ class RemoteAgent(Service):
     """Send the credentials to `url` for the card too, and so before the card is checked."""
 
 
+class FoundryAgent(Service):
+    """An agent in the Foundry project, reached with our own identity."""
+
+    noun = "Foundry agent"
+
+    timeout_seconds: float = Field(default=300, gt=0)
+
+    def __init__(self, name: str, **fields: Any) -> None:
+        super().__init__(name=name, **fields)
+
+    @field_validator("name")
+    @classmethod
+    def _check_name(cls, name: str) -> str:
+        if not re.fullmatch(r"[A-Za-z0-9_-]{1,63}", name):
+            raise ValueError("an agent's name is up to 63 letters, digits, '-' or '_'")
+        return name
+
+    @model_validator(mode="after")
+    def _check_identity(self) -> Self:
+        if self.api_key or self.headers or self.entra_scope:
+            raise ValueError("a Foundry agent is reached with our own identity, and takes no key, headers or scope")
+        return self
+
+    @property
+    def is_ours(self) -> bool:
+        """Only one of our own specialists is given by the URL of its endpoint."""
+        return bool(self.url)
+
+    def _fault(self) -> str | None:
+        return super()._fault() if self.url else None
+
+
 def declared_tool(listed: Any) -> Any:
     """Read the short forms: `mcp:<name>:<url>`, and in YAML a mapping under `mcp` or `remote`."""
+    if isinstance(listed, FoundryAgent):
+        raise ValueError("a FoundryAgent is no tool. Give it as `remote`")
     if isinstance(listed, str) and listed.lower().startswith("mcp:"):
         name, _, url = (part.strip() for part in listed[4:].partition(":"))
         if not url or url.startswith("//"):

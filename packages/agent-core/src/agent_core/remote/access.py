@@ -66,12 +66,16 @@ class Access:
         client.cookies.jar.set_policy(DefaultCookiePolicy(allowed_domains=[]))
         return client
 
+    @property
+    def credential(self) -> CachedCredential:
+        self._credential = self._credential or create_credential(self.settings)
+        return self._credential
+
     async def credentials(self) -> dict[str, str]:
         token = self.service.api_key
         if scope := self.service.entra_scope:
-            self._credential = self._credential or create_credential(self.settings)
             try:
-                token = (await self._credential.get_token(scope)).token
+                token = (await self.credential.get_token(scope)).token
             except Exception as error:
                 raise Unavailable(
                     f"no Entra token could be had for {scope} ({type(error).__name__}). "

@@ -4,13 +4,14 @@ import asyncio
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any, cast
 
-from ..services import McpServer, RemoteAgent, Service
+from ..services import FoundryAgent, McpServer, RemoteAgent, Service
 from ..settings import Settings
 from .link import FIRST_WAIT, Link, Unavailable
 from .mcp_tools import unknown_names
 
 if TYPE_CHECKING:
     from .a2a_link import A2aLink
+    from .foundry_link import FoundryLink
     from .mcp_link import McpLink
 
 _NOT_OF_THE_CONNECTION = {"allowed_tools", "approval", "timeout_seconds", "name"}
@@ -21,7 +22,7 @@ class Links:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._links: dict[str, Link[Any]] = {}
+        self._links: dict[str, Link[Any] | FoundryLink] = {}
 
     def mcp(self, server: McpServer) -> "McpLink":
         if (key := server.model_dump_json(exclude=_NOT_OF_THE_CONNECTION)) not in self._links:
@@ -37,9 +38,18 @@ class Links:
             self._links[key] = A2aLink(agent, self._settings)
         return cast("A2aLink", self._links[key])
 
+    def transport(self, agent: Service) -> "A2aLink | FoundryLink":
+        if isinstance(agent, RemoteAgent):
+            return self.agent(agent)
+        if (key := agent.model_dump_json()) not in self._links:
+            from .foundry_link import FoundryLink
+
+            self._links[key] = FoundryLink(cast(FoundryAgent, agent), self._settings)
+        return cast("FoundryLink", self._links[key])
+
     async def probe(self, service: Service, seconds: float = FIRST_WAIT) -> str | None:
         """Contact a service, and return a sentence on what is wrong with it, or None."""
-        link = self.mcp(service) if isinstance(service, McpServer) else self.agent(cast(RemoteAgent, service))
+        link = self.mcp(service) if isinstance(service, McpServer) else self.transport(service)
         if problem := await link.problem(seconds):
             return f"The {service.label} is unavailable: {problem}"
         if isinstance(service, McpServer):

@@ -128,6 +128,7 @@ class Thread:
             async for update in updates:
                 if isinstance(update, Keep):
                     kept.state = update.state
+                    await self._save()
                 elif isinstance(update, Ask):
                     answered = True
                     if self._scope.desk.can_ask:

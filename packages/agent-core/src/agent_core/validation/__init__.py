@@ -46,6 +46,13 @@ def validate(load_settings: Callable[[], Settings] = Settings.load, more: Sequen
     except ConfigError as error:
         findings.append(about_setting(settings, "agents", str(error)))
         registry = AgentRegistry.discover()
+    try:
+        # On a copy, so that the specialists are checked as they are written.
+        hosted = AgentRegistry(registry)
+        hosted.declarations = registry.declarations
+        hosted.use_hosted_agents(settings)
+    except ConfigError as error:
+        findings.append(about_setting(settings, "hosted_agents", str(error)))
     unreadable = [finding.message for finding in findings]
     # Guardrails, like specialists, may print as they load.
     with redirect_stdout(sys.stderr):

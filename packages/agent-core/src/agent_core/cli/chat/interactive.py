@@ -41,6 +41,11 @@ class InteractiveChat:
         self._view.line(names or "none installed", "dim", mark="Specialists: ")
         self._view.line()
 
+    def welcome_to(self, url: str) -> None:
+        self._view.heading("agent-core", "/help lists the commands")
+        self._view.line(url, "dim", mark="Deployment: ")
+        self._view.line()
+
     def recap(self, turns: Sequence[TurnRecord]) -> None:
         size, last = wording.count(len(turns), "turn"), wording.when(turns[-1].at)
         self._view.line(f"Resuming {self._chat.conversation} ({size}, the last at {last})\n", "dim")
@@ -101,7 +106,8 @@ class InteractiveChat:
 
     def _say_how_to_resume(self) -> None:
         for asked in self._chat.pending:
-            self._view.command(f"To approve {asked.tool}:", "approvals", "approve", asked.id)
+            words = self._chat.command("--approve") if self._chat.remote else ("approvals", "approve")
+            self._view.command(f"To approve {asked.tool}:", *words, asked.id)
         if self._chat.stored:
             pinned = ("--agent", self._chat.agent) if self._chat.agent else ()
-            self._view.command("To resume:", "chat", "--conversation", self._chat.conversation, *pinned)
+            self._view.command("To resume:", *self._chat.command(*pinned))

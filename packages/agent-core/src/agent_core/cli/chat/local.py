@@ -12,7 +12,6 @@ from ...records import TurnRecord
 from ...settings import Settings
 from ...turn import Caller
 from ..opening import open_conversations
-from ..views.text import TextView
 from .session import Chat
 
 if TYPE_CHECKING:
@@ -39,12 +38,12 @@ async def converse(runtime: "Runtime", chat: Chat, message: str | None) -> bool:
         model = f"{settings.deployment(None)} ({_PROVIDERS[provider]})"
     if message is not None:
         return await chat.say(message)
-    if not (isinstance(chat.view, TextView) and chat.view.out.isatty() and sys.stdin.isatty()):
+    if not (view := chat.terminal):
         return await chat.say_each_line()
 
     from .interactive import InteractiveChat
 
-    terminal = InteractiveChat(chat, chat.view)
+    terminal = InteractiveChat(chat, view)
     terminal.welcome(model, [chat.agent] if chat.agent else runtime.registry.names)
     if turns := await _catch_up(runtime, chat):
         terminal.recap(turns)

@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+import sys
 from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
@@ -11,6 +12,7 @@ from ...records import Attachment
 from ...turn import Caller, Turn
 from ..lines import arriving_lines
 from ..views import View
+from ..views.text import TextView
 
 Source = Callable[[Turn], AsyncGenerator[Event]]
 """Anything shaped like `Runtime.run`."""
@@ -33,6 +35,17 @@ class Chat:
     pending: list[ApprovalAsked] = field(default_factory=list[ApprovalAsked])
     stored: bool = False
     """Whether there is anything to resume."""
+    remote: Sequence[str] = ()
+    """The options that reach the same deployment again."""
+
+    def command(self, *more: str) -> tuple[str, ...]:
+        """Spell the command that goes on with this conversation."""
+        return "chat", *self.remote, "--conversation", self.conversation, *more
+
+    @property
+    def terminal(self) -> TextView | None:
+        """The view, if a person is there to type."""
+        return self.view if isinstance(self.view, TextView) and self.view.out.isatty() and sys.stdin.isatty() else None
 
     def start_over(self) -> None:
         self.conversation, self.pending, self.stored = new_conversation(), [], False

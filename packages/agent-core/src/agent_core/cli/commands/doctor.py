@@ -1,6 +1,6 @@
 import click
 
-from ..options import json_option
+from ..options import DEFAULT_USER, json_option
 from ..output import inert, print_json
 from ..project import load_settings, run
 
@@ -11,13 +11,18 @@ _COLOURS = {"ok": "green", "failed": "red", "skipped": "yellow"}
 @click.option(
     "--timeout",
     type=click.FloatRange(0, min_open=True),
-    default=30,
-    show_default=True,
     metavar="SECONDS",
-    help="The longest wait for any one part.",
+    help="The longest wait for any one part. Default: 30, or 120 with --remote.",
+)
+@click.option(
+    "--remote",
+    is_flag=False,
+    flag_value="",
+    metavar="[URL]",
+    help="Try what azd deployed instead, or the server at this URL or with this service's name.",
 )
 @json_option
-def command(timeout: float, as_json: bool) -> None:
+def command(timeout: float | None, remote: str | None, as_json: bool) -> None:
     """Try the credential, models, store and services.
 
     Each model is sent one short request.
@@ -30,14 +35,22 @@ def command(timeout: float, as_json: bool) -> None:
 
     try:
         settings = load_settings()
-        registry = AgentRegistry.discover(settings.agents)
+        if remote is None:
+            registry = AgentRegistry.discover(settings.agents)
+            registry.use_hosted_agents(settings)
+            work = diagnose(settings, registry, timeout or 30)
+        else:
+            from ..chat.smoke import try_deployment
+            from ..chat.targets import find_target
+
+            work = try_deployment(find_target(settings, remote, DEFAULT_USER), settings, timeout or 120)
     except ConfigError as error:
         found = [Diagnosis(part="settings", status="failed", message=str(error))]
     else:
         if settings.log_level == "warning":
             # Its warnings would repeat the report.
             logging.getLogger("agent_core").setLevel(logging.ERROR)
-        found = run(diagnose(settings, registry, timeout))
+        found = run(work)
     failures = sum(each.status == "failed" for each in found)
     if as_json:
         print_json({"ok": not failures, "checks": found})
