@@ -10,11 +10,13 @@ from collections import defaultdict
 from pathlib import Path
 
 from arena import CONTENDERS, OURS, arena
+from chart import chart
+from throughput import throughput
 from workload import catalogue, conversation
 
 TURNS = 51
 PACE = 0.01
-MOST_SECONDS = 20
+MOST_SECONDS = 12
 """A conversation is stopped after this much CPU, and reported for the turns that it reached."""
 
 
@@ -54,6 +56,9 @@ def measure(data, contenders, rows, rounds):
             }
             if name == OURS:
                 jobs |= {"plain-300": (converse, many, {}), "start-300": (first_answer, many, {})}
+            # A minute or more each, and the same in every round.
+            if not seed and name != "Stock HandoffBuilder":
+                jobs["http"] = (throughput, ten, {})
             for row, (job, specialists, options) in jobs.items():
                 if row.partition("-")[0] in rows:
                     results[row][name].append(job(name, specialists, messages, **options))
@@ -68,9 +73,13 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--only", nargs="+", choices=list(CONTENDERS), default=list(CONTENDERS))
-    parser.add_argument("--rows", nargs="+", default=["plain", "streamed", "start"])
+    parser.add_argument("--rows", nargs="+", default=["plain", "streamed", "start", "http"])
+    parser.add_argument("--chart", type=Path, help="write an SVG here")
     options = parser.parse_args()
-    for row, by_contender in measure(options.data, options.only, options.rows, options.rounds).items():
+    results = measure(options.data, options.only, options.rows, options.rounds)
+    if options.chart:
+        options.chart.write_text(chart(results), encoding="utf-8")
+    for row, by_contender in results.items():
         print(row)
         for name, figures in by_contender.items():
             print(f"  {name:26}", *(f"{key}={value:.2f}" for key, value in figures.items()))

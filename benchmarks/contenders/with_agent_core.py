@@ -2,7 +2,7 @@
 
 from contextlib import asynccontextmanager
 
-from agent_core.process import tune
+from agent_core.process import settle, tune
 
 
 @asynccontextmanager
@@ -15,6 +15,7 @@ async def start(plan):
     settings = Settings.load()
     with configure(settings):
         async with Runtime(settings) as runtime:
+            settle()
 
             async def say(conversation, text, stream):
                 turn = Turn(caller=Caller("user"), conversation=conversation, text=text, stream=stream)

@@ -2,7 +2,9 @@
 
 import logging
 import math
+from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -48,6 +50,10 @@ class ExampleMatcher:
         self._groups = [
             [excerpt(config.description), *texts.values()] for config, texts in zip(configs, examples, strict=True)
         ]
+        owners = Counter(text for texts in examples for text in texts)
+        self._owner_of = {
+            t: c.name for c, texts in zip(configs, examples, strict=True) for t in texts if owners[t] == 1
+        }
         self._thin = np.array([len(texts) < MIN_EXAMPLES for texts in examples], dtype=bool)
         self.unsure_of: Sequence[str] = self._names[self._thin].tolist()
         # The more specialists there are, the likelier that one resembles a message by chance.
@@ -62,6 +68,13 @@ class ExampleMatcher:
 
     def match(self, text: str, current: str | None = None) -> Match:
         text = excerpt(text)
+        match = self._match(text, current)
+        # Whatever the scores say, an author expects their own example to lean their way.
+        if not (match.guess or match.follow_up) and (owner := self._owner_of.get(text.lower())):
+            return replace(match, guess=owner, candidates=[owner, *(n for n in match.candidates if n != owner)])
+        return match
+
+    def _match(self, text: str, current: str | None) -> Match:
         if (scorer := self._scorer) is None:
             return Match(agent=None, candidates=self._names[self._overlap.rank(text)].tolist())
         holder = self._places.get(current or "")

@@ -11,3 +11,9 @@ def tune() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Unless this is set, the framework imports Foundry's server SDK to find out whether it is.
     os.environ.setdefault("FOUNDRY_HOSTING_ENVIRONMENT", "")
+
+
+def settle() -> None:
+    """Call once started. What is loaded stays for good, so later collections can skip it, and pause only briefly."""
+    gc.freeze()
+    gc.set_threshold(10_000)

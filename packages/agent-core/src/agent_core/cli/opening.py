@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator
 from contextlib import AsyncExitStack, asynccontextmanager, nullcontext, redirect_stdout
 from typing import TYPE_CHECKING
 
+from ..process import settle
 from ..runtime.conversations import Conversations
 from ..settings import Settings
 from ..stores import open_store
@@ -37,4 +38,5 @@ async def open_runtime(settings: Settings) -> AsyncGenerator["Runtime"]:
 
             stack.enter_context(configure(settings))
             runtime = await stack.enter_async_context(Runtime(settings))
+        settle()
         yield runtime

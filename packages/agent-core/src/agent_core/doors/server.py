@@ -1,7 +1,6 @@
 """Listens, and serves the app until the process is told to stop."""
 
 import asyncio
-import gc
 import signal
 import socket
 from collections.abc import Callable
@@ -10,6 +9,7 @@ import uvicorn
 
 from .. import telemetry
 from ..errors import ConfigError
+from ..process import settle
 from ..runtime.turns import Runtime
 from ..settings import Settings
 from .app import App, create_app
@@ -21,15 +21,12 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
     check_deployment(settings)
 
     async def main(listener: socket.socket) -> None:
-        # What start-up loads stays for good. Searching it for garbage would slow the start, and later stall the loop.
-        gc.disable()
         async with Runtime(settings) as runtime:
             server = Server(create_app(runtime=runtime))
             # uvicorn raises a signal again once it has stopped. That must not end the process before the store closes.
             for stop in (signal.SIGINT, signal.SIGTERM):
                 signal.signal(stop, server.handle_exit)
-            gc.freeze()
-            gc.enable()
+            settle()
             announce(url_of(listener))
             await server.serve([listener])
 

@@ -47,7 +47,7 @@ class ChatApi(Api):
             case {"tool_calls": [{"index": int(index), "function": {"arguments": str()}}], **others} if not others:
                 call = choice["delta"]["tool_calls"][0]
                 if not call.get("id") and not call["function"].get("name"):
-                    return Piece((choice.get("index"), index), call["function"], "arguments")
+                    return Piece((choice.get("index"), index), call["function"], "arguments", is_call=True)
             case _:
                 pass
         return None

@@ -93,7 +93,7 @@ class ResponsesApi(Api):
         if not event["type"].endswith(".delta") or event.get("logprobs"):
             return None
         place = event.get("output_index"), event.get("content_index"), event.get("summary_index")
-        return Piece((event["type"], place), event, "delta")
+        return Piece((event["type"], place), event, "delta", is_call="function_call" in event["type"])
 
     def typed(self, event: Json) -> Any:
         return EVENTS[event["type"]].construct(**event)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 Json = dict[str, Any]
 
 HOLD_SECONDS = 0.05
+_WAITED_SECONDS = 0.002
 
 
 class Piece(NamedTuple):
@@ -15,19 +16,21 @@ class Piece(NamedTuple):
     target: object
     holder: Json
     field: str
+    is_call: bool = False
 
 
 async def joined(events: AsyncIterable[Json], piece_of: Callable[[Json], Piece | None]) -> AsyncGenerator[Json]:
     """Yield `events` in order, with neighbouring pieces of one target as one event.
 
-    The first piece and every other kind of event pass at once, so an answer starts and ends no later for this.
-    Other pieces wait for at most `HOLD_SECONDS`.
+    The first piece passes at once. While text trickles in, the socket is read only every `HOLD_SECONDS`, since waking
+    up for a piece costs more than handling it.
     """
     held: list[tuple[Json, Piece | None, list[str]]] = []
     ready = asyncio.Event()
 
     async def read() -> None:
-        started = False
+        loop = asyncio.get_running_loop()
+        started, asked, flush = False, loop.time(), None
         async for event in events:
             piece = piece_of(event)
             if not piece or not started:
@@ -38,7 +41,14 @@ async def joined(events: AsyncIterable[Json], piece_of: Callable[[Json], Piece |
                 held[-1][2].append(piece.holder[piece.field])
             else:
                 held.append((event, piece, [piece.holder[piece.field]]))
-                asyncio.get_running_loop().call_later(HOLD_SECONDS, ready.set)
+                flush = loop.call_later(HOLD_SECONDS, ready.set)
+            # Pieces that had arrived already are taken at once, and so are a call's arguments, which hold up a tool.
+            if piece and not piece.is_call and loop.time() - asked > _WAITED_SECONDS:
+                if flush:
+                    flush.cancel()
+                ready.set()
+                await asyncio.sleep(HOLD_SECONDS)
+            asked = loop.time()
 
     reader = asyncio.create_task(read())
     reader.add_done_callback(lambda _: ready.set())
