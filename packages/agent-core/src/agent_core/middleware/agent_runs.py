@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
 from typing import Any
 
 from agent_framework import AgentContext, AgentMiddleware, AgentResponse, HistoryProvider, Message
@@ -11,6 +12,7 @@ from ..errors import TurnError
 from ..scope import AgentRun, current_run, current_turn
 from ..scope.transcript import attachments_of
 from .policy import Policy
+from .questions import ask_model
 from .structured import validated
 
 
@@ -50,6 +52,7 @@ class AgentRuns(AgentMiddleware):
             earlier=[] if self._private else seen[:start],
             holds_text=self._holds_text,
             resumed={id: approval for id, approval in scope.desk.waiting.items() if approval.agent == name},
+            ask=partial(ask_model, getattr(context.agent, "client", None), self._policy),
         )
         token = current_run.set(run)
         try:

@@ -1,9 +1,11 @@
 """One agent's part in a turn: from the message reaching it until it answers, pauses or hands off."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
 from agent_framework import Message
+from pydantic import BaseModel
 
 from ..config import AgentConfig
 from ..records import Approval, Reasoning
@@ -22,6 +24,8 @@ class AgentRun:
     """Middleware may still change the answer, so none of it is shown or logged until the run ends."""
     resumed: dict[str, Approval]
     """The paused calls to make again, by call id. The tool middleware takes each out as it comes."""
+    ask: Callable[[type[BaseModel], str, str, str], Awaitable[str]]
+    """Takes a tool's question to the model: the shape of the answer, instructions, text and tier."""
     gated: set[str] = field(default_factory=set[str])
     """Names of the tools that need approval."""
     arguments: dict[str, dict[str, Any]] = field(default_factory=dict[str, dict[str, Any]])

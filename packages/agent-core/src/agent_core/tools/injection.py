@@ -1,4 +1,4 @@
-"""Calls an author's function, filling in the parameters that are typed `Caller`, `Memory` or `ToolCall`."""
+"""Calls an author's function, filling in the parameters that are typed `Caller`, `Memory`, `Model` or `ToolCall`."""
 
 import inspect
 from collections.abc import Awaitable, Callable
@@ -12,12 +12,14 @@ from ..errors import ConfigError
 from ..scope import AgentRun, current_run
 from ..stores.memory import Memory
 from ..turn import Caller, ToolCall
+from .model import Model
 
 current_call: ContextVar[ToolCall] = ContextVar("current_call")
 
 _SUPPLIERS: dict[object, Callable[[AgentRun], object]] = {
     Caller: lambda run: run.scope.turn.caller,
     Memory: lambda run: Memory(run.scope.store, run.scope.turn.caller.user_id, run.config.name),
+    Model: Model,
     ToolCall: lambda _: current_call.get(),
 }
 
