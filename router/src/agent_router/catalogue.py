@@ -1,5 +1,7 @@
 """What every mode asks of the specialists as a whole: who starts, and whom a model is told about."""
 
+from collections.abc import Awaitable, Callable
+
 from agent_framework import FunctionTool
 
 from agent_core.config import FIND_AGENTS, TRIAGE, AgentConfig
@@ -44,8 +46,11 @@ class Catalogue:
         tools = (*tools, self.search_tool) if self.is_large else tools
         return Specialist(config=config.model_copy(update=fields), tools=tools)
 
-    async def answer_without_triage(self, scope: TurnScope) -> bool:
+    async def answer_without_triage(
+        self, scope: TurnScope, run: Callable[[str], Awaitable[None]] | None = None
+    ) -> bool:
         """Take the turn, and return True, if there is no one to route to or the model cannot route."""
+        run = run or self._team.run_alone
         if not len(self._team.registry):
             scope.route(TRIAGE, "triage")
             scope.reply(TRIAGE, "No specialist is installed. Add one with `agent-core scaffold NAME`.")
@@ -54,9 +59,9 @@ class Catalogue:
         elif names := resumed(scope):
             for name in names:
                 scope.route(name, "stay")
-                await self._team.run_alone(name)
+                await run(name)
         elif name := route_without_triage(scope, self._team.registry, self._matcher):
-            await self._team.run_alone(name)
+            await run(name)
         return True
 
     def starters(self, scope: TurnScope) -> list[tuple[str, RoutedBy]]:

@@ -15,12 +15,14 @@ from agent_core.scope.turn_scope import storable
 from agent_core.tools.binding import bind_tool
 
 from .catalogue import Catalogue, resumed
+from .elsewhere import specialists_elsewhere
 
 _INSTRUCTIONS = (
     "You answer by asking specialists, and the user sees only what you write. Ask all that a message needs at once, "
     "then combine their answers, keeping their figures, citations and questions. Add no facts of your own. "
     "For a greeting, or if no one fits, reply briefly in the user's language with what can be asked."
 )
+_ELSEWHERE = " Some specialists see only the latest message, so put in each request what they need from earlier ones."
 _CONSULTED = "Do only the part that triage passes to you."
 _ITS_OWN_TROUBLE = ("unavailable", "remote_error", "timeout", "empty_response", "invalid_output", "input_too_long")
 """Failures of one specialist, after which the others' answers are still worth giving."""
@@ -31,11 +33,13 @@ class DelegateMode:
         self._team = team
         self._catalogue = Catalogue(team)
         self._ask = bind_tool(self.ask_specialist)
-        self._lead = team.agent(self._catalogue.triage(_INSTRUCTIONS, tools=(self._ask,), context=[self._roster]))
+        self._elsewhere = specialists_elsewhere(team)
+        instructions = _INSTRUCTIONS + (_ELSEWHERE if self._elsewhere else "")
+        self._lead = team.agent(self._catalogue.triage(instructions, tools=(self._ask,), context=[self._roster]))
         self._consultant = cache(self._agent)
 
     async def run(self, scope: TurnScope) -> None:
-        if await self._catalogue.answer_without_triage(scope):
+        if await self._catalogue.answer_without_triage(scope, self._run_alone):
             return
         for name in resumed(scope):
             scope.route(name, "stay")
@@ -66,11 +70,16 @@ class DelegateMode:
         response = await self._consultant(name).run()
         return "\n\n".join(filter(None, [storable(response.text), _waiting(scope, name)]))
 
+    async def _run_alone(self, name: str) -> None:
+        remote = self._elsewhere.get(name)
+        await (self._team.agent(remote).run() if remote else self._team.run_alone(name))
+
     async def _roster(self) -> str:
         return "Specialists:\n" + self._catalogue.describe(self._catalogue.offered(current_turn.get()))
 
     def _agent(self, name: str) -> Agent[Any]:
-        return self._team.agent(self._team.registry[name], instructions=_CONSULTED, consulted=True)
+        specialist = self._elsewhere.get(name) or self._team.registry[name]
+        return self._team.agent(specialist, instructions=_CONSULTED, consulted=True)
 
 
 def _waiting(scope: TurnScope, name: str) -> str:

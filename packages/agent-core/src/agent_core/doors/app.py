@@ -18,7 +18,7 @@ from ..settings import Settings
 from . import probes
 from .callers import Callers
 from .door import Door
-from .exposure import allowed_origins, check_deployment
+from .exposure import allowed_origins, check_agents, check_deployment
 from .gate import Gate
 from .service import Service
 from .wing import Wing
@@ -33,6 +33,8 @@ def create_app(
     """
     settings = settings or (runtime.settings if runtime else Settings.load())
     check_deployment(settings)
+    if runtime:
+        check_agents(settings, runtime.registry)
     return App(settings, runtime, [*routes, *_named_routes(settings)])
 
 
@@ -72,6 +74,7 @@ class App:
             if self._runtime is None:
                 stack.enter_context(telemetry.configure(self._settings))
             runtime = self._runtime or await stack.enter_async_context(Runtime(self._settings))
+            check_agents(self._settings, runtime.registry)
             self._service = service = Service(runtime, self._settings)
             wings = [Wing(door, service) for door in self._doors]
             for wing in wings:

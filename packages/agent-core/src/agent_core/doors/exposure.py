@@ -6,6 +6,7 @@ from starlette.requests import Request
 
 from ..errors import ConfigError
 from ..models.endpoints import is_loopback
+from ..registry import AgentRegistry
 from ..settings import Settings
 from .callers import is_open
 from .refusals import Refusal
@@ -31,6 +32,19 @@ def check_deployment(settings: Settings) -> None:
             "Foundry gives each session a sandbox of its own, so conversations and approvals in a local store would "
             "be lost. Set AGENTCORE_STORE to a Cosmos DB account's https URL."
         )
+
+
+def check_agents(settings: Settings, registry: AgentRegistry) -> None:
+    if not settings.require_agents:
+        return
+    problems = [str(problem) for problem in registry.problems] + [
+        f"Specialist {specialist.name!r}: the URL of {agent.label} must be HTTPS, unless it is on this machine."
+        for specialist in registry
+        for agent in specialist.remote_agents
+        if urlsplit(agent.url).scheme != "https" and not is_loopback(_host_of(agent.url))
+    ]
+    if problems:
+        raise ConfigError("\n".join(["Not starting, since require_agents is set.", *problems]))
 
 
 def check_source(request: Request, settings: Settings) -> None:

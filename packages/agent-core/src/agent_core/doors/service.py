@@ -10,9 +10,10 @@ from typing import Any, TypeVar
 
 from starlette.requests import HTTPConnection
 
-from ..errors import AgentCoreError, did_you_mean
+from ..errors import AgentCoreError, ConfigError, did_you_mean
 from ..events import Done, Error, Event
 from ..modes import mode_names
+from ..remote.link import Unavailable
 from ..runtime.checks import check_turn
 from ..runtime.turns import Runtime
 from ..settings import Settings
@@ -95,6 +96,20 @@ class Service:
         if isinstance(last, Error):
             raise Refusal.of(last)
         return last
+
+    async def card(self, specialist: str) -> dict[str, Any]:
+        """Return the A2A card behind a remote specialist, as a dict. One that fails its checks raises `Refusal`."""
+        from google.protobuf.json_format import MessageToDict
+
+        found = self.runtime.registry[specialist]
+        if not (found.config.remote and found.remote_agents):
+            raise ConfigError(f"Specialist {specialist!r} has no card, since it is no remote A2A agent.")
+        agent = found.remote_agents[0]
+        try:
+            async with self.runtime.team.links.agent(agent).use() as peer:
+                return MessageToDict(peer.card)
+        except Unavailable as error:
+            raise Refusal("unavailable", f"The {agent.label} is unavailable: {error}") from None
 
     def spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
         """Start work that outlives its request. The server waits for it when told to stop."""

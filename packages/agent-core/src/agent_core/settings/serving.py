@@ -34,12 +34,16 @@ class ServingSettings(Group):
     """Which doors are served."""
     routes: CommaList = ()
     """The project's own routes, each as `module:attribute`."""
+    require_agents: bool = False
+    """Refuse to start if a specialist was set aside, or has a remote agent's URL that could never be used."""
     public_url: Url | None = None
     """Where callers reach the server, for agent cards. Default: the address that each request names."""
     assistant_name: str = Field(default="Assistant", min_length=1)
     """What agent cards, the MCP server and the web chat call the assistant."""
     assistant_description: str = "Answers your questions, by passing each to the right specialist."
     """What they say that it does."""
+    web_modes: CommaList = ()
+    """The modes that the web chat offers, each as `name` or `name:label`. Default: all."""
 
     api_keys: SecretStr | None = None
     """`user:key` pairs, with commas. A user may have several keys."""
