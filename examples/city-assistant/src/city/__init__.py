@@ -1,0 +1,1 @@
+"""A visitor's assistant for Rome and Florence."""
