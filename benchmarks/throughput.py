@@ -36,13 +36,14 @@ def throughput(contender, specialists, messages):
 
 
 async def _load(url, server, texts):
+    outcomes = []
     connector = aiohttp.TCPConnector(limit=0, keepalive_timeout=200)
     async with aiohttp.ClientSession(connector=connector, headers={"authorization": "Bearer key"}) as http:
 
         async def converse(conversation, texts):
             for text in texts:
                 async with http.post(url, json={"conversation": conversation, "text": text}) as response:
-                    assert response.ok and (await response.json())["text"] == ANSWER, await response.text()
+                    outcomes.append(response.ok and (await response.json())["text"] == ANSWER)
 
         for _ in range(600):
             try:
@@ -51,11 +52,13 @@ async def _load(url, server, texts):
             except aiohttp.ClientConnectorError:
                 await asyncio.sleep(0.1)
         await asyncio.gather(*(converse(f"warm-{n}", texts[:1]) for n in range(10)))
+        outcomes.clear()
         before, started = sum(server.cpu_times()[:2]), time.perf_counter()
         await asyncio.gather(*(converse(f"c{n}", texts) for n in range(CONVERSATIONS)))
-        turns = CONVERSATIONS * len(texts)
+        turns = sum(outcomes)
         return {
             "turns_per_cpu_s": turns / (sum(server.cpu_times()[:2]) - before),
             "turns_per_wall_s": turns / (time.perf_counter() - started),
+            "failed": len(outcomes) - turns,
             "memory_mb": server.memory_info().rss / 1e6,
         }

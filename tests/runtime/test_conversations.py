@@ -214,3 +214,10 @@ async def test_a_turn_can_bring_its_own_history(runtime, model, persist):
 )
 async def test_a_malformed_turn_is_refused(runtime, model, fields):
     assert ((await send(runtime, **fields)).code, model.requests) == ("bad_request", [])
+
+
+async def test_two_turns_cannot_both_follow_the_same_one(start):
+    first = await send(await start(), "hello")
+    replicas = [await start(), await start()]
+    results = await asyncio.gather(*(send(replica, "and then?", after=first.turn) for replica in replicas))
+    assert sorted(getattr(result.events[-1], "code", "done") for result in results) == ["busy", "done"]

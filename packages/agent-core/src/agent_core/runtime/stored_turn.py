@@ -58,6 +58,7 @@ class StoredTurn:
         waiting = [await self._approval(id) for id in self._lease.head.pending]
         if answered:
             return self._replay(answered, waiting)
+        self._check_place(transcript)
         scope = await self._begin(transcript, waiting)
         try:
             settle(scope, self._registry)
@@ -70,6 +71,12 @@ class StoredTurn:
         record = await self._commit(scope, None, self._fingerprint if self._turn.request_id else None)
         shared.compactor.after_commit(self._lease.key, transcript)
         return self._done(record, scope.desk.open)
+
+    def _check_place(self, transcript: Transcript) -> None:
+        """A turn that failed gave no reply to follow, and so does not count as the conversation going on."""
+        after = self._turn.after
+        if after is not None and any(record.number > after and not record.error for record in transcript.records):
+            raise TurnError("busy", "Another turn has just followed the same reply. Send this again.")
 
     async def _begin(self, transcript: Transcript, waiting: list[Approval]) -> TurnScope:
         turn, head, settings = self._turn, self._lease.head, self._shared.team.settings
