@@ -7,7 +7,7 @@ RUN pip install --no-cache-dir uv==0.14.0
 WORKDIR /app
 COPY . .
 ENV UV_PYTHON_DOWNLOADS=never UV_LINK_MODE=copy
-RUN uv sync --python python --no-default-groups --no-editable
+RUN uv sync --python /usr/local/bin/python --no-default-groups --no-editable
 RUN .venv/bin/python -m agent_core.deployment.image
 RUN chmod -R a+rX /app
 

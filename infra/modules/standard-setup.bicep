@@ -120,7 +120,6 @@ resource projectHost 'Microsoft.CognitiveServices/accounts/projects/capabilityHo
   parent: project
   name: 'agents'
   properties: {
-    capabilityHostKind: 'Agents'
     threadStorageConnections: [toThreads.name]
     storageConnections: [toFiles.name]
     vectorStoreConnections: [toVectors.name]

@@ -5,16 +5,15 @@ import sys
 import sysconfig
 from pathlib import Path
 
-from pydantic import SecretStr
-
 from ..errors import AgentCoreError, ConfigError
 from ..knowledge.index import Index
 from ..knowledge.vectors import Vectors
 from ..models.encoder import load_encoder, save_encoder
 from ..modes import load_matcher
 from ..registry import AgentRegistry
-from ..settings import PROJECT_FILE, Settings, variables_of
-from ..settings.files import read_toml
+from ..settings import PROJECT_FILE, Settings
+from .packages import dependencies
+from .plan import secrets_in_project_file
 from .trimming import trim
 
 BAKED = Path(".agent-core")
@@ -29,17 +28,9 @@ def bake(settings: Settings, registry: AgentRegistry, folder: Path) -> Settings:
     return baked
 
 
-def secrets_in_project_file(project: Path) -> list[tuple[str, int | None]]:
-    """Name the secret settings, with their lines, in the one settings file that is deployed."""
-    secret = {name for name, field in Settings.model_fields.items() if field.annotation == SecretStr | None}
-    spellings = {each.lower() for name in secret for each in (name, *variables_of(name))}
-    entries = read_toml(project / PROJECT_FILE)
-    return [(entry.name, entry.line) for entry in entries if entry.name.lower().replace("-", "_") in spellings]
-
-
 def refuse_secrets(project: Path) -> None:
     if found := secrets_in_project_file(project):
-        names = ", ".join(name for name, _ in found)
+        names = ", ".join(entry.name for entry in found)
         raise ConfigError(f"{PROJECT_FILE} is deployed, and holds {names}. Move secrets to variables.")
 
 
@@ -56,7 +47,7 @@ def prepare_image() -> None:
             index.refresh()
             Vectors(index.database, load_encoder(baked)).fill(float("inf"))
     site = Path(sysconfig.get_path("purelib"))
-    trim(site)
+    trim(site, dependencies(settings.project))
     # Some packages ship files that are not meant to compile, so the result is not looked at.
     compileall.compile_dir(site, quiet=2, workers=0)
     compileall.compile_dir(settings.project, maxlevels=0, quiet=2)

@@ -1,6 +1,7 @@
 """Puts together the folder that azd uploads to Azure Functions."""
 
 import shutil
+import sys
 from pathlib import Path
 
 from ..registry import AgentRegistry
@@ -8,6 +9,7 @@ from ..scaffolding.uv import uv
 from ..settings import Settings
 from .context import BuildContext
 from .image import BAKED, bake, refuse_secrets
+from .packages import dependencies
 from .trimming import trim
 
 STAGE = BAKED / "functions"
@@ -28,9 +30,12 @@ def stage(settings: Settings) -> Path:
     options = ("--no-default-groups", "--no-editable", "--no-hashes", "--output-file", pins)
     uv("export", *options, cwd=project, purpose="list the project's dependencies")
     # From the copy, so that no file that .dockerignore keeps out is built into a package.
-    options = ("--no-deps", "--target", folder / SITE, "--link-mode", "copy", "--requirements", pins, *_AZURE)
-    uv("pip", "install", *options, cwd=folder, purpose="install the project for Azure Functions")
+    install = ("pip", "install", "--python", sys.executable, "--target", folder / SITE, "--link-mode", "copy", *_AZURE)
+    uv(*install, "--no-deps", "--requirements", pins, cwd=folder, purpose="install the project for Azure Functions")
+    # Markers are judged for this machine, so only on the function app's own system is it known what may go.
+    if sys.platform == "linux" and sys.version_info[:2] == (3, 11):
+        trim(folder / SITE, dependencies(project))
+    uv(*install, "azure-functions<2", cwd=folder, purpose="install azure-functions")
     pins.unlink()
     bake(settings, AgentRegistry.discover(), folder)
-    trim(folder / SITE)
     return folder
