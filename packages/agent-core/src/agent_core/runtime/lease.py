@@ -24,7 +24,7 @@ class Lease:
 
     def __init__(self, store: Store, key: Key, head: Head, etag: str | None, seconds: float) -> None:
         self.key = key
-        self.head = head
+        self.head: Head = head
         self.held = False
         self._released = False
         self._store = store
@@ -52,7 +52,9 @@ class Lease:
             if self._released:
                 raise Conflict("The lease was given up.")
             head = replace(head or self.head, lease_until=time.time() + self._seconds if keep else 0)
-            etags = await self._store.commit(self.key, [head_document(head, self._etag), *documents])
+            # A conversation that never got a turn leaves no head. It is still written first, to prove our hold.
+            deletes: list[str] = [] if keep or head.turns else [HEAD]
+            etags = await self._store.commit(self.key, [head_document(head, self._etag), *documents], deletes)
             self.head, self._etag, self.held, self._released = head, etags[0], keep, not keep
 
 

@@ -53,10 +53,19 @@ class Document:
 
 
 ANY = "*"
+MAX_BODY_LENGTH = 64_000_000
 
 
 def to_json(value: object) -> str:
     return msgspec.json.encode(value).decode()
+
+
+def check_sizes(documents: Sequence[Document]) -> None:
+    for document in documents:
+        if len(document.body) > MAX_BODY_LENGTH:
+            raise StoreError(
+                f"This {document.kind} is too large to store: the limit is {MAX_BODY_LENGTH:,} characters."
+            )
 
 
 class Conflict(StoreError):
@@ -67,7 +76,10 @@ class Store(Protocol):
     async def get(self, key: Key, id: str) -> Document | None: ...
 
     async def scan(self, key: Key, kind: str, *, after: int = -1, also: Sequence[str] = ()) -> list[Document]:
-        """Read a partition's documents of one kind with `seq` above `after`, and those named in `also`, by `seq`."""
+        """Read a partition's documents of one kind with `seq` above `after`, and those named in `also`, by `seq`.
+
+        It sees at least what was written before this store's last `get` or `commit` in the partition.
+        """
         ...
 
     async def commit(self, key: Key, writes: Sequence[Document], deletes: Sequence[str] = ()) -> list[str]:

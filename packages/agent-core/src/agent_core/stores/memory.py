@@ -38,6 +38,8 @@ class Memory:
 
     async def items(self, prefix: str = "") -> dict[str, Any]:
         """Return every key that starts with `prefix`, in order, with its value."""
+        # A scan is only sure to be as new as the last `get` in its partition.
+        await self._store.get(self._partition, digest(prefix))
         items = [document.read(_Item) for document in await self._store.scan(self._partition, KIND)]
         return {item.key: item.value for item in sorted(items, key=lambda i: i.key) if item.key.startswith(prefix)}
 

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from ..errors import StoreError
 from ..records import FORMAT_VERSION
 from ..telemetry import span
-from .base import ANY, Conflict, Document, Key
+from .base import ANY, Conflict, Document, Key, check_sizes
 
 T = TypeVar("T")
 
@@ -51,6 +51,7 @@ class SqliteStore:
         return sorted({document.id: document for _, document in rows}.values(), key=lambda document: document.seq)
 
     async def commit(self, key: Key, writes: Sequence[Document], deletes: Sequence[str] = ()) -> list[str]:
+        check_sizes(writes)
         partition = _blobs(key)
 
         def transaction(db: sqlite3.Connection) -> list[str]:
