@@ -80,7 +80,9 @@ def test_history_shows_a_redacted_result_in_its_place_and_a_long_one_in_part():
     ]
 
 
-def test_modes_can_be_chosen_and_labelled():
+def test_modes_can_be_chosen_and_labelled(serve):
+    offered = httpx2.get(f"{serve(web_modes='delegate:Thorough').url}/api/assistant", headers=headers()).json()["modes"]
+    assert [mode["label"] for mode in offered] == ["Thorough"]
     assert views.modes("handoff", ())[0]["name"] == "handoff"
     assert [(mode["name"], mode["label"]) for mode in views.modes("handoff", ["handoff: Quick"])] == [
         ("handoff", "Quick")

@@ -3,7 +3,7 @@ import pytest
 from agent_core import AgentConfig
 from agent_core.events import Route
 from agent_core.modes import Match
-from agent_router import handoff
+from agent_router import catalogue
 from tests.models.test_embedded import chatting, look_up, reset_password
 
 ACCOUNTS = AgentConfig(name="user-accounts", description="Resets passwords.", tools=[reset_password])
@@ -23,7 +23,7 @@ class KeywordMatcher:
 
 @pytest.fixture
 async def chat(monkeypatch):
-    monkeypatch.setattr(handoff, "load_matcher", lambda *_: KeywordMatcher())
+    monkeypatch.setattr(catalogue, "load_matcher", lambda *_: KeywordMatcher())
     async with chatting(ACCOUNTS, MANUALS) as chat:
         yield chat
 

@@ -27,7 +27,13 @@ class Answerer:
             self._modes[name] = load_mode(name, self._team)
         return self._modes[name]
 
+    async def prepare(self) -> None:
+        """Have a local model downloaded and loaded, which no turn's time limit could cover."""
+        if load := getattr(self._team.client, "load", None):
+            await load()
+
     async def answer(self, scope: TurnScope) -> None:
+        await self.prepare()
         current_turn.set(scope)
         if not scope.turn.decisions and not scope.retry:
             scope.entries.append(UserMessage(text=scope.turn.text, attachments=tuple(scope.turn.attachments)))

@@ -87,6 +87,10 @@ class Runtime:
         finally:
             await self.close()
 
+    async def prepare(self) -> None:
+        """Download and load the embedded model now, if that is in use. Otherwise the first turn waits for it."""
+        await self._answerer.prepare()
+
     async def settle(self) -> None:
         """Wait for the summaries that are being made. Each ends within `compaction_timeout_seconds`."""
         await self._compactor.finish()

@@ -26,6 +26,7 @@ def command(as_json: bool) -> None:
         view.line("No specialist can answer. Add one to the project's dependencies.")
     for specialist in specialists:
         tools = [tool["name"] + (" (needs approval)" if tool["approval"] else "") for tool in specialist["tools"]]
+        tools += [f"{service['name']} ({service['kind']})" for service in specialist["services"]]
         view.heading(specialist["name"], specialist["package"] or "")
         view.line(specialist["description"], mark="  ")
         view.line(", ".join(tools) or "none", "dim", mark="  Tools: ")
@@ -51,4 +52,8 @@ def _describe(specialist: "Specialist") -> dict[str, Any]:
         "package": specialist.package,
         "description": specialist.config.description,
         "tools": [{"name": name, "approval": approval} for name, approval in gated.items()],
+        "services": [
+            *({"name": server.name, "kind": "MCP server"} for server in specialist.mcp_servers),
+            *({"name": agent.name, "kind": "remote agent"} for agent in specialist.remote_agents),
+        ],
     }

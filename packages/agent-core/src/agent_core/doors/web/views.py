@@ -35,7 +35,7 @@ def assistant(service: Service) -> Json:
         "name": settings.assistant_name,
         "description": settings.assistant_description,
         "signed_in": not is_open(settings),
-        "modes": [] if service.alone else modes(settings.mode, getattr(settings, "web_modes", ())),
+        "modes": [] if service.alone else modes(settings.mode, settings.web_modes),
         "specialists": [
             {"name": config.name, "description": config.description, "examples": config.examples[:EXAMPLES]}
             for config in configs
