@@ -7,7 +7,7 @@ from .agents import AGENTS, DESCRIPTION, EXAMPLES, Verdict
 
 
 def is_fashion(judged: AgentExecutorResponse) -> bool:
-    return judged.agent_response.value == Verdict(topic="fashion")
+    return Verdict.model_validate_json(judged.agent_response.text).topic == "fashion"
 
 
 def build(agents: Agents) -> Workflow:
