@@ -4,6 +4,7 @@ import random
 
 import pytest
 
+from agent_core.errors import ToolError
 from agent_core.stores.base import ANY, Conflict, Document, Key
 from agent_core.stores.memory import Memory
 from tests.cast.driver import ANN, decide, send
@@ -72,6 +73,14 @@ async def test_racing_updates_of_a_memory_all_count(either, connect):
     await memories[0].set("n", 0)
     await asyncio.gather(*(memory.update("n", lambda n: n + 1) for memory in memories * 4))
     assert [await memory.items() for memory in memories] == [{"n": 8}] * 2
+
+
+async def test_a_memory_that_is_too_large_is_refused_and_the_old_one_kept(connect):
+    memory = Memory(connect({}), "ann", "billing")
+    await memory.set("note", "old")
+    with pytest.raises(ToolError, match="10,000,000"):
+        await memory.set("note", "x" * 10_000_000)
+    assert await memory.get("note") == "old"
 
 
 async def test_an_approval_is_decided_once_on_another_replica(either, start):

@@ -188,7 +188,7 @@ class _PlainHttp(AsyncHTTPPolicy[Any, Any]):
 
     async def send(self, request: Any) -> Any:
         request.context["enforce_https"] = not is_loopback(request.http_request.url)
-        for option in ("timeout", "request_params", "global_endpoint_manager"):
+        for option in ("timeout", "request_params", "global_endpoint_manager", "retry_connect", "retry_backoff_factor"):
             request.context.options.pop(option, None)
         return await self.next.send(request)
 
