@@ -16,7 +16,7 @@ from tests.cast.model import play, said, speaker
 from tests.remote.hosting import Hosted
 
 send = partial(driver.send, agent="front")
-GATEWAY = Caller("gateway")
+GATEWAY = Caller("gateway/ann")
 
 
 class Billing(Hosted):
@@ -28,6 +28,8 @@ class Billing(Hosted):
 
 
 def respond(request):
+    if "handoff_to_front" in request.tools:
+        return Answer(calls=[Call("handoff_to_front")])
     if speaker(request) != "front":
         return play(request)
     last = request.messages[-1]
@@ -66,7 +68,7 @@ async def test_its_approval_is_decided_here_once_even_after_a_restart(start, fro
     restarted = await start(front)
     assert (await decide(restarted, asked.id)).text == "billing says: refunded 7"
     assert (await decide(runtime, asked.id)).code == "already_decided"
-    assert billing.refunds() == ["gateway:7"]
+    assert billing.refunds() == ["gateway/ann:7"]
     assert (await send(runtime, "thanks")).text == "billing here"
 
 
@@ -89,7 +91,7 @@ async def test_several_approvals_are_decided_together_or_one_by_one(start, there
     for batch in [decisions] if together else [dict([item]) for item in decisions.items()]:
         result = await driver.send(runtime, decisions=batch)
     assert result.pending == () and result.text
-    assert sorted(billing.refunds()) == [f"gateway:{n}" for n, verdict in enumerate(verdicts, 1) if verdict]
+    assert sorted(billing.refunds()) == [f"gateway/ann:{n}" for n, verdict in enumerate(verdicts, 1) if verdict]
     assert "pending" not in await there.statuses()
 
 
@@ -105,7 +107,7 @@ async def test_during_an_outage_an_approval_waits_and_a_rejection_holds(start, t
         assert "refunded 7" in (await decide(runtime, approval)).text
     else:
         assert "rejected" in result.text
-    assert billing.refunds() == ["gateway:7"] * approve
+    assert billing.refunds() == ["gateway/ann:7"] * approve
 
 
 async def test_an_approval_that_is_cut_off_is_not_sent_again(start, there, front, model):
@@ -115,7 +117,7 @@ async def test_an_approval_that_is_cut_off_is_not_sent_again(start, there, front
     model.respond = lambda request: (loop.call_soon_threadsafe(there.cut_connections), Answer("late", delay=0.2))[1]
     for _ in range(2):
         assert (await decide(runtime, approval)).code == "outcome_unknown"
-    assert billing.refunds() == ["gateway:7"]
+    assert billing.refunds() == ["gateway/ann:7"]
 
 
 async def test_an_approval_that_has_closed_there_runs_nothing(start, there):

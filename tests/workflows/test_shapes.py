@@ -15,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 from agent_core import AgentConfig, AgentRegistry, Caller, tool
 from agent_core.errors import ConfigError
 from agent_core.events import ToolCalled
-from agent_core.testing.script import Answer, Call
+from agent_core.testing.script import Answer, Call, Fail
 from agent_core.workflows import AgentExecutorResponse, WorkflowBuilder, WorkflowContext, executor
 from tests.cast.driver import decide, send
 
@@ -184,3 +184,13 @@ async def test_the_pages_workflows_run(start, model, request, blocks):
     exec("".join(re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)[:blocks]), page := {})
     model.respond = lambda asked: '{"urgent": true}' if "urgent" in asked.instructions else asked.instructions
     assert "You are helping ann." in (await send(await start(page["config"]), "All down!", agent="incidents")).text
+
+
+async def test_a_history_that_is_too_long_is_cut_and_the_workflow_goes_on(start, model):
+    def respond(request):
+        return Fail(400, "context_length_exceeded") if sum(m.role == "user" for m in request.messages) > 1 else "ok"
+
+    model.respond = respond
+    runtime = await start(flow(fan_out, agent("a"), agent("b")))
+    await send(runtime, "one", agent="flow")
+    assert (await send(runtime, "two", agent="flow")).text.endswith("Working.\n\nok\n\nok")

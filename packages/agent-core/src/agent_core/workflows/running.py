@@ -58,7 +58,13 @@ class RunWorkflow(ChatMiddleware):
         outer = current_run.get()
         said = next((message.text for message in reversed(context.messages) if message.role == "user"), "")
         run = _Run(outer, self._agents, said, one_at_a_time=self._may_pause)
-        await run.through(self._plan)
+        try:
+            await run.through(self._plan)
+        except Exception:
+            # The runtime may go on with less history, and what has been shown is then part of the turn.
+            if outer.scope.turn.stream and not outer.holds_text:
+                outer.scope.reply(outer.config.name, run.text)
+            raise
         # An answer that must fit `output` is the last one alone.
         text = "".join(run.paragraphs[-1]) if outer.config.output and run.paragraphs else run.text
         if not (text or run.files or outer.yielded):
