@@ -117,9 +117,10 @@ async def test_history_that_a_client_brings_is_passed_on_once(start, weather):
 )
 async def test_a_bad_reply_is_an_error_and_the_message_is_not_sent_again(start, weather, text, code):
     runtime = await start(specialist(weather))
+    await send(runtime, "now")
     result = await send(runtime, text)
     assert result.code == code and "'weather'" in result.message and "hush" not in result.message
-    assert (await send(runtime, "now")).text == "Sunny 2"
+    assert (await send(runtime, "now")).text == "Sunny 3"
 
 
 async def test_one_that_is_down_says_so_while_others_work_and_joins_when_it_returns(start, weather, monkeypatch):
