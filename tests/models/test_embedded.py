@@ -25,6 +25,9 @@ class ScriptedEngine:
     def __init__(self, picks="chat", *writes):
         self.picks, self.writes, self.prompts = picks, list(writes), []
 
+    async def load(self):
+        pass
+
     async def weigh(self, text, endings):
         return [0 if ending.strip() == self.picks else -12 for ending in endings], Piece(
             input_tokens=7, output_tokens=1
