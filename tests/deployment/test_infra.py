@@ -18,6 +18,7 @@ from tests.stores.programs import find_program
 
 # This Bicep has no types for Foundry's resources, so they are compared with Azure's tables below.
 NO_TYPES = re.compile(r'BCP081: Resource type "Microsoft\.CognitiveServices/')
+PLATFORM = base64.b64encode(b'{"domain": "apps.example"}').decode()
 
 
 def bicep(verb, file, **variables):
@@ -58,8 +59,7 @@ def main():
 
 @pytest.fixture(scope="module")
 def container_app():
-    platform = base64.b64encode(b'{"domain": "apps.example"}').decode()
-    variables = {"SERVICE_APP_IMAGE_NAME": "image", "CONTAINER_APPS_PLATFORM": platform, "AGENTCORE_API_KEYS": "a:b"}
+    variables = {"SERVICE_APP_IMAGE_NAME": "image", "CONTAINER_APPS_PLATFORM": PLATFORM, "AGENTCORE_API_KEYS": "a:b"}
     built, problems = bicep("build-params", ROOT / "infra/app.bicepparam", **variables)
     assert not problems
     return json.loads(built["templateJson"]), json.loads(built["parametersJson"])["parameters"]
@@ -213,3 +213,15 @@ def test_compose_serves_this_machine_alone_and_not_without_keys(project):
     file = project / "compose.yaml"
     file.write_text(file.read_text().replace("read_only", "readonly"))
     assert subprocess.run(command, capture_output=True).returncode
+
+
+def test_the_manuals_second_container_app_builds(project):
+    [example] = re.findall(r"```bicep\n(.*?)```", (ROOT / "docs/other-targets.md").read_text(), re.DOTALL)
+    sibling = "param variables = {\n  OTHER: 'https://app.${platform.domain}'"
+    (file := project / "infra/expenses-api.bicepparam").write_text(example.replace("param variables = {", sibling))
+    variables = {"SERVICE_EXPENSES_API_IMAGE_NAME": "image", "EXPENSES_API_KEYS": "router:key"}
+    built, problems = bicep("build-params", file, CONTAINER_APPS_PLATFORM=PLATFORM, **variables)
+    assert not problems
+    assert (
+        json.loads(built["parametersJson"])["parameters"]["variables"]["value"]["OTHER"] == "https://app.apps.example"
+    )

@@ -63,7 +63,7 @@ def test_an_approval_outlives_the_sandbox_that_asked_for_it(image, azure, model,
     assert {request.headers["authorization"] for request in model.requests} == {"Bearer for-ai.azure.com"}
     assert {request.model for request in model.requests} == {variables["AGENTCORE_MODEL_FAST"]}
     assert azure.telemetry
-    assert not any(b"printer" in sent for sent in azure.telemetry)
+    assert not any(word in sent for sent in azure.telemetry for word in (b"jammed", b"disconnecting"))
 
 
 @pytest.mark.parametrize(

@@ -6,12 +6,11 @@ from difflib import get_close_matches
 from typing import Literal
 from urllib.parse import urlsplit
 
-from pydantic import ValidationError
-
 from ..config import AgentConfig
 from ..errors import ConfigError, did_you_mean
+from ..faults import Faults
 from ..registry import AgentRegistry, Declaration
-from ..settings import PREFIX, Settings, describe_invalid, variables_of
+from ..settings import PREFIX, Settings, variables_of
 from ..settings.files import read_dotenv
 from ..settings.policy import PolicySettings
 from ..stores.addresses import is_loopback
@@ -28,8 +27,8 @@ def check_service(plan: Plan, service: Service, registry: AgentRegistry) -> Iter
     )
     try:
         settings = plan.settings(service)
-    except ValidationError as error:
-        yield _about(service, "", "deploy-variable", f"would not start: {describe_invalid(error, ())}")
+    except Faults as error:
+        yield replace(_about(service, "", "deploy-variable", ""), message=error.faults[0].message)
         return
     yield from _check_settings(plan, service, settings, registry)
     for declared in served_by(settings, registry):

@@ -16,7 +16,8 @@ class BuildContext:
     def __init__(self, project: Path) -> None:
         self.project = project
         self.file = project / ".dockerignore"
-        lines = map(str.strip, read_text(self.file).splitlines()) if self.file.is_file() else []
+        lines = [line.strip() for line in read_text(self.file).splitlines()] if self.file.is_file() else []
+        self._lets_in_below = any(re.match(r"!.*(/|\*\*)", line) for line in lines)
         self._rules = [_rule(line) for line in lines if line and not line.startswith("#")]
 
     def holds(self, path: Path) -> bool:
@@ -33,7 +34,9 @@ class BuildContext:
             shutil.copy(file, target)
 
     def _files(self) -> Iterator[Path]:
-        for folder, _, names in os.walk(self.project):
+        for folder, inner, names in os.walk(self.project):
+            if not self._lets_in_below:
+                inner[:] = [name for name in inner if self.holds(Path(folder, name))]
             yield from filter(self.holds, (Path(folder, name) for name in names))
 
 

@@ -7,11 +7,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import SecretStr
+from pydantic import SecretStr, ValidationError
 
-from ..faults import read_text
+from ..faults import Fault, Faults, read_text
 from ..registry import AgentRegistry, Declaration
-from ..settings import PROJECT_FILE, Settings, variables_of
+from ..settings import PROJECT_FILE, Settings, describe_invalid, variables_of
 from ..settings.files import Entry, read_dotenv, read_toml
 from .document import Value
 
@@ -85,7 +85,12 @@ class Plan:
         """This machine's `.env` and variables have no part in them."""
         in_file = {name: entry.value for name, entry in project_file(self.project).items()}
         given = {SETTINGS[name]: value for name, value in self.environment(service).items() if name in SETTINGS}
-        return Settings.model_validate(in_file | given)
+        try:
+            return Settings.model_validate(in_file | given)
+        except ValidationError as error:
+            problem = describe_invalid(error, Settings.model_fields)
+            message = f"The service {service.name} would not start: {problem}"
+            raise Faults([Fault(message, service.variables_file)]) from None
 
     def _look_up(self, name: str) -> str:
         if name in self.outputs:
