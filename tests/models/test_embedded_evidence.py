@@ -116,3 +116,8 @@ def test_no_message_gives_a_source_to_a_name_that_it_lacks(words):
     assert not passes(said, "john_doe")
     assert not passes(said, "1999-09-09", format="date")
     assert not passes(said, 123456.78)
+
+
+def test_a_number_above_the_maximum_was_meant_for_something_else():
+    assert passes("rated 4, under 80 euros", 4.0, maximum=5)
+    assert not passes("rated 4, under 80 euros", 80.0, maximum=5)

@@ -56,7 +56,7 @@ class Evidence:
         text, about = without_days(self.text), f"{parameter.name} {parameter.description}".lower()
         if foreign := _foreign_currencies(about):
             text = re.sub(rf"(?i)(?:{foreign}) ?\d[\d.,]*|\d[\d.,]* ?(?:{foreign})(?![a-z])", " ", text)
-        return numbers_of(text)
+        return {number for number in numbers_of(text) if number <= parameter.schema.get("maximum", number)}
 
     def options(self, parameter: Parameter) -> list[Any]:
         """List the options that are named, or else the one that a word stands for, as "lunch" does for "meals"."""
