@@ -11,8 +11,8 @@ services:
     host: containerapp
     project: .
     language: docker
-    docker:
-      path: ../../Dockerfile
-      context: ../..
-      buildArgs: [PROJECT=examples/gateway]
-      remoteBuild: true
+    docker: {path: .agent-core/image/Dockerfile, context: .agent-core/image, remoteBuild: true}
+    hooks:
+      prepackage:
+        posix: {shell: sh, run: uv run agent-core pack}
+        windows: {shell: pwsh, run: uv run agent-core pack}

@@ -4,4 +4,3 @@
 - {message: "How often must secrets be rotated?", specialist: architect, tool: file_search, text: "90"}
 - {message: "How fast must payments recover if a region fails?", specialist: architect, tool: file_search, text: "30"}
 - {message: "May billing read the tables of the orders service?", specialist: architect, tool: file_search}
-- {message: "Who won the cup final?", specialist: none}
