@@ -5,7 +5,7 @@ import json
 from agent_core.testing.script import Answer, Call
 
 HOTEL = "A hotel near the Colosseum with parking under 80 euros"
-SEARCH = {"query": HOTEL, "landmark": "the Colosseum", "kind": "hotel", "amenities": ["parking"], "max_price": 80}
+SEARCH = {"details": HOTEL, "landmark": "the Colosseum", "kind": "hotel", "amenities": ["parking"], "max_price": 80}
 SCORES = {"Tre Cipressi": 9, "Lanterna Oppia": 7, "Binario Nove": 6}
 PLANS = {
     "hotel": ("accommodation", Call("find_stays", SEARCH)),
@@ -23,6 +23,8 @@ def respond(request):
     last = request.messages[-1]
     if is_scoring(request):
         return json.dumps({"score": next((score for name, score in SCORES.items() if name in last.text), 8)})
+    if not request.tools:
+        return "The visitor is planning a trip."
     said = next(item.text for item in reversed(request.messages) if item.role == "user")
     if last.role == "tool":
         start = max(index for index, item in enumerate(request.messages) if item.calls)
@@ -36,4 +38,4 @@ def respond(request):
         return Answer(calls=calls)
     if plans and "load_skill" in request.tools:
         return Answer(calls=[Call("load_skill", {"skill_name": plans[0][0]})])
-    return "The visitor is planning a trip."
+    return "Hello."

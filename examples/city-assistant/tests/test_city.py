@@ -36,7 +36,7 @@ def say(urls, text, **fields):
 
 
 def stays(urls, **filters):
-    return say(urls, json.dumps({"query": "a bed", **filters}), agent="accommodation")["text"]
+    return say(urls, json.dumps({"details": "a bed", **filters}), agent="accommodation")["text"]
 
 
 def names(text):
@@ -48,6 +48,7 @@ def test_a_hotel_near_the_colosseum_is_filtered_then_scored(urls, model, mode, c
     before = len(model.requests)
     done = say(urls, HOTEL, mode=mode)
     assert names(done["text"]) == ["Albergo Tre Cipressi", "Hotel Lanterna Oppia"]
+    assert "Filters: hotel, parking, within 1.5 km of Colosseum, up to €80." in done["text"]
     assert "0.5 km from Colosseum" in done["text"]
     scored = [request.messages[-1].text for request in model.requests[before:] if is_scoring(request)]
     assert len(scored) == 3 and any("Binario Nove" in text for text in scored)
@@ -87,6 +88,15 @@ def test_each_filter_holds(urls, filters, expected):
 def test_an_unknown_landmark_is_not_guessed(urls):
     text = stays(urls, landmark="Eiffel Tower")
     assert "do not know a landmark called 'Eiffel Tower'" in text and not names(text)
+
+
+def test_a_long_conversation_is_compacted_and_can_change_mode(urls, model):
+    for number in range(60):
+        say(urls, f"Florence in August, on day {number}?", conversation="long", mode="skills")
+        if "planning a trip" in str(model.requests[-1].body):
+            break
+    assert "on day 0?" not in str(model.requests[-1].body)
+    assert "Tre Cipressi" in say(urls, HOTEL, conversation="long", mode="delegate")["text"]
 
 
 def test_each_service_has_its_own_card_and_chat_completions(urls):

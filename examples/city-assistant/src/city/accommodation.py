@@ -22,7 +22,7 @@ class Score(BaseModel):
 
 
 async def find_stays(
-    query: Annotated[str, "All that the guest wants, in their words"],
+    details: Annotated[str, "All that the guest wants, in their words"],
     model: Model,
     landmark: Annotated[str | None, "A landmark to stay near"] = None,
     city: City | None = None,
@@ -30,7 +30,7 @@ async def find_stays(
     amenities: list[Amenity] | None = None,
     max_price: Annotated[float | None, Field(ge=0, description="Euros a night")] = None,
     min_rating: Annotated[float | None, Field(ge=0, le=5, description="Guests' rating, out of 5")] = None,
-    max_km: Annotated[float, Field(gt=0, description="Kilometres from the landmark")] = 1.5,
+    max_km: Annotated[float, Field(gt=0, le=20, description="Kilometres from the landmark")] = 1.5,
 ) -> str:
     """Find places to stay: "a hotel near the Pantheon with breakfast", "a cheap hostel in Florence"."""
     centre = await locate(landmark) if landmark else None
@@ -42,13 +42,20 @@ async def find_stays(
         and float(stay["rating"]) >= (min_rating or 0)
         and (centre is None or centre.km_to(Place.model_validate(stay)) <= max_km)
     ]
+    filters = [
+        *(city, kind, *(amenities or ())),
+        centre and f"within {max_km:g} km of {centre.name}",
+        max_price is not None and f"up to €{max_price:g}",
+        min_rating and f"rated {min_rating:g} or more",
+    ]
+    used = f"Filters: {', '.join(str(each) for each in filters if each) or 'none'}.\n\n"
     if not found:
-        return "No place to stay passes those filters."
-    questions = [f"Request: {query}\nPlace: {stay}" for stay in found]
+        return f"{used}No place to stay passes them."
+    questions = [f"Request: {details}\nPlace: {stay}" for stay in found]
     scores = await model.ask_each(Score, SCORING, questions, at_once=AT_ONCE)
     ranked = sorted(zip(scores, found, strict=True), key=lambda pair: -pair[0].score)
     kept = [f"- {stay} Score: {judged.score}/10." for judged, stay in ranked if judged.score > PASS_MARK]
-    return "\n".join(kept) or f"Of the {len(found)} that passed the filters, none scored above {PASS_MARK} out of 10."
+    return used + ("\n".join(kept) or f"Of the {len(found)} that passed, none scored above {PASS_MARK} out of 10.")
 
 
 def _describe(stay: Row, centre: Place | None) -> str:
