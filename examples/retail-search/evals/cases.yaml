@@ -1,0 +1,11 @@
+# Model-labelled.
+- {message: show me waterproof jackets, specialist: catalogue, tool: search_products, text: Squall}
+- {message: "how heavy is the Burrow Solo?", specialist: catalogue, tool: search_products, text: "950"}
+- {message: a tent for two under 200 euros, specialist: catalogue, tool: search_products, arguments: {max_price: 200}, text: Bothy}
+- {message: "can I get the Plume Quilt today?", specialist: catalogue, tool: search_products, text: sold out}
+- {message: "Compare the trekking rucksacks, and explain which suits an 18 kg load.", specialist: catalogue, text: Traverse}
+- {message: "thanks, that's all", specialist: catalogue, tool: none}
+- dialogue:
+    - {message: remember that my budget is 100, specialist: catalogue, tool: remember_preferences, arguments: {budget: 100}}
+    - {message: I need hiking shoes, specialist: catalogue, tool: search_products, text: Moor Low}
+    - {message: forget everything about me, specialist: catalogue, tool: forget_me}
