@@ -5,12 +5,21 @@ from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
 from typing import Any
 
-from agent_framework import AgentContext, AgentMiddleware, AgentResponse, HistoryProvider, Message
+from agent_framework import (
+    AgentContext,
+    AgentMiddleware,
+    AgentResponse,
+    Content,
+    HistoryProvider,
+    Message,
+    SessionContext,
+)
 
 from ..config import AgentConfig
 from ..errors import TurnError
 from ..scope import AgentRun, current_run, current_turn
 from ..scope.transcript import attachments_of
+from ..tools.containment import contained
 from .policy import Policy
 from .questions import ask_model
 from .structured import validated
@@ -21,6 +30,15 @@ class LogHistory(HistoryProvider):
 
     def __init__(self) -> None:
         super().__init__("log")
+
+    async def before_run(self, *, context: SessionContext, **kwargs: Any) -> None:
+        run = current_run.get()
+        calls = [c.call_id or "" for last in run.messages[-1:] for c in last.contents if c.type == "function_call"]
+        if calls and not any(message.role == "tool" for message in context.input_messages[:1]):
+            # Middleware is running the agent again, and the framework saved the last calls but not their results.
+            results = [Content.from_function_result(id, result=run.results.get(id, "Not run.")) for id in calls]
+            run.messages.append(Message("tool", results))
+        await super().before_run(context=context, **kwargs)
 
     async def get_messages(self, session_id: str | None, **kwargs: Any) -> list[Message]:
         return current_run.get().messages
@@ -57,7 +75,8 @@ class AgentRuns(AgentMiddleware):
         token = current_run.set(run)
         try:
             async with asyncio.timeout(self._config.timeout_seconds) as limit:
-                await call_next()
+                with contained():
+                    await call_next()
         except TimeoutError:
             if not limit.expired():  # pyright: ignore[reportPossiblyUnboundVariable]
                 raise

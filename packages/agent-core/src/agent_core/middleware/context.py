@@ -1,10 +1,13 @@
 """Context providers: an author's extra instructions, and the seat of our chat middleware."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
-from agent_framework import ContextProvider, SessionContext
+from agent_framework import ChatContext, ChatMiddleware, ContextProvider, SessionContext
 
+from ..config import is_routing_tool
+from ..errors import ConfigError
+from ..scope import current_run
 from ..tools.injection import with_injection
 
 
@@ -31,4 +34,18 @@ class InnerMiddleware(ContextProvider):
         self._middleware = list(middleware)
 
     async def before_run(self, *, context: SessionContext, **kwargs: Any) -> None:
-        context.extend_middleware(self.source_id, self._middleware)
+        context.extend_middleware(self.source_id, [_RefuseRoutingNames(context), *self._middleware])
+
+
+class _RefuseRoutingNames(ChatMiddleware):
+    """The router's tools pass no approval or guardrail, so a provider's must not be taken for one."""
+
+    def __init__(self, provided: SessionContext) -> None:
+        self._provided = provided
+
+    async def process(self, context: ChatContext, call_next: Callable[[], Awaitable[None]]) -> None:
+        for tool in self._provided.tools:
+            if is_routing_tool(name := getattr(tool, "name", None) or getattr(tool, "__name__", "")):
+                has = f"A context provider of {current_run.get().config.name!r} has a tool named {name!r}"
+                raise ConfigError(f"{has}, which the platform uses. Rename it.")
+        await call_next()

@@ -9,11 +9,11 @@ from ..errors import TurnError
 from ..scope import current_turn
 
 
-def check_length(text: str, limit: int) -> None:
+def check_length(text: str, limit: int, what: str = "The message") -> None:
     if len(text) > limit:
         raise TurnError(
             "input_too_long",
-            f"The message has {len(text):,} characters, and the limit (max_input_length) is {limit:,}. Shorten it.",
+            f"{what} has {len(text):,} characters, and the limit (max_input_length) is {limit:,}. Shorten it.",
         )
 
 

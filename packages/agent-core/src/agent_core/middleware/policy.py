@@ -12,9 +12,11 @@ from ..errors import Blocked, ToolError
 from ..records import Entry, UserMessage
 from ..scope import current_run
 from ..settings import Settings
+from ..tools.containment import contained
 from ..tools.injection import call_function
 from ..turn import Caller, Turn
 from .logs import log_failure
+from .once import APPROVED
 
 log = logging.getLogger("agent_core.policy")
 
@@ -63,7 +65,8 @@ class Policy:
 
     async def _call(self, guardrail: Any, *arguments: object) -> object:
         try:
-            verdict = await call_function(guardrail, *arguments)
+            with contained():
+                verdict = await call_function(guardrail, *arguments)
         except Blocked:
             raise
         except Exception as error:
@@ -75,14 +78,18 @@ class Policy:
 
 
 class ToolPolicy(FunctionMiddleware):
-    """Runs inside authors' middleware, and so checks the arguments that the tool will really get."""
+    """Runs inside authors' middleware, and so checks the arguments that the tool will really get, and sees each try."""
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
 
     async def process(self, context: FunctionInvocationContext, call_next: Callable[[], Awaitable[None]]) -> None:
-        run = current_run.get()
-        if not is_routing_tool(context.function.name):
-            caller = run.scope.turn.caller
-            await self._policy.check_tool(run.config.name, context.function.name, dict(context.arguments), caller)
-        await call_next()
+        run, name = current_run.get(), context.function.name
+
+        async def call() -> None:
+            if not is_routing_tool(name):
+                await self._policy.check_tool(run.config.name, name, dict(context.arguments), run.scope.turn.caller)
+            await call_next()
+
+        approved = context.metadata.get(APPROVED)
+        await (approved.make(context, call) if approved else call())

@@ -13,26 +13,28 @@ from agent_framework import (
     MiddlewareFailure,
     MiddlewareTermination,
 )
-from pydantic import ValidationError
 
 from ..config import is_routing_tool
-from ..errors import Blocked, StoreError, ToolError
+from ..errors import Blocked, StoreError, ToolError, TurnError
 from ..events import ToolCalled, ToolReturned
 from ..records import Approval, ToolUse
 from ..scope import AgentRun, current_run
 from ..scope.desk import result_for_model
 from ..scope.transcript import attachments_of, excerpt
 from ..scope.turn_scope import storable
-from ..settings import describe_invalid
 from ..stores.base import digest, to_json
+from ..tools.containment import contained
 from ..tools.injection import current_call
 from ..turn import Caller, ToolCall
+from .arguments import check_arguments
 from .logs import log_failure, tools_log
+from .once import APPROVED, ApprovedCall
 from .policy import Policy
 
 LONGEST_RESULT = 10_000_000
 CANNOT_ASK = "Not run: this needs approval, which cannot be given here. Tell the user to ask in a stored conversation."
 NO_OTHER_APPROVER = "Not run: the user is this tool's only approver, and no one can approve their own request."
+RESULT_LOST = "The tool ran, but its result cannot be shown. Do not run it again."
 
 Next = Callable[[], Awaitable[None]]
 
@@ -70,13 +72,16 @@ class _Call:
         self._call_next = call_next
         self._agent = run.config.name
         self._tool = context.function.name
-        self._arguments = run.arguments[context.metadata["call_id"]]
-        self._approval = run.resumed.pop(context.metadata["call_id"], None)
+        self._id: str = context.metadata["call_id"]
+        self._arguments = run.arguments[self._id]
+        self._approval = run.resumed.pop(self._id, None)
 
     async def make(self) -> None:
         desk = self._scope.desk
         if self._approval:
             await self._decide(self._approval)
+        elif problem := self._run.unreadable.get(self._id):
+            await self._refuse(f"Error: not run, as the arguments cannot be read. {problem}")
         elif problem := check_arguments(self._context.function, self._arguments):
             await self._refuse(f"Error: {problem}")
         elif not (approvers := self._approvers()) and self._tool not in self._run.gated:
@@ -134,20 +139,28 @@ class _Call:
         key = self._approval.id if self._approval else digest(to_json([self._agent, *same_call]))
         asked_at = datetime.fromtimestamp(self._approval.requested_at if self._approval else time.time(), UTC)
         current_call.set(ToolCall(conversation=scope.conversation, asked_at=asked_at.astimezone(), idempotency_key=key))
+        approved = ApprovedCall()
+        if self._approval:
+            self._context.metadata[APPROVED] = approved
         try:
-            await self._call_next()
+            with contained():
+                await self._call_next()
         except MiddlewareTermination as stop:
             # An author's middleware answered in the tool's place. The model still has to word the reply.
             succeeded, result = False, self._context.result or stop.result
         except ToolError as error:
             succeeded, result = False, f"Error: {error}"
-        except (Exception, SystemExit) as error:
+        except Exception as error:
             if isinstance(error, MiddlewareFailure | StoreError):
                 raise
             log_failure(tools_log, f"Tool {self._tool} of {self._agent}", error, scope.settings)
-            succeeded, result = False, "Error: the tool failed."
+            succeeded, result = False, RESULT_LOST if approved.outcome == "succeeded" else "Error: the tool failed."
         else:
             succeeded, result = True, self._context.result
+        if approved.outcome == "running":
+            # Ends the turn, which journals the outcome as unknown and tells the user so.
+            raise MiddlewareFailure from TurnError("outcome_unknown", f"{self._tool} was interrupted.")
+        succeeded = approved.outcome == "succeeded" if approved.outcome else succeeded
         scope.tools_ran = True
         return succeeded, await self._log(result)
 
@@ -179,6 +192,7 @@ class _Call:
         )
         self._scope.emit(ToolReturned(agent=self._agent, tool=self._tool, result=for_user))
         self._context.result = [Content.from_text(for_model), *(part for part in parts if part.type != "text")]
+        self._run.results[self._id] = self._context.result
         return for_user
 
     def _declared_arguments(self) -> dict[str, Any]:
@@ -189,20 +203,10 @@ class _Call:
         return {name: value for name, value in self._arguments.items() if name in declared}
 
     def _pause(self) -> None:
-        self._run.yielded = True
+        self._run.paused = self._run.yielded = True
         raise MiddlewareTermination
 
 
 def _same_hands(one: Caller, other: Caller) -> bool:
     """Anyone can act for a user of their own, and must not approve their own request that way."""
     return one == other or one.user_id == other.principal or other.user_id == one.principal
-
-
-def check_arguments(tool: FunctionTool, arguments: dict[str, Any]) -> str | None:
-    """Say what is wrong with a call's arguments, in words that let the model try again."""
-    try:
-        if tool.input_model:
-            tool.input_model.model_validate(arguments)
-    except ValidationError as error:
-        return f"the arguments do not fit {tool.name}. {describe_invalid(error, ())}"
-    return None

@@ -1,11 +1,12 @@
 """Refuses a turn that is malformed or too large, before anything is read or stored."""
 
-import re
+from dataclasses import replace
 
 from ..errors import TurnError
 from ..middleware.guard import check_length
 from ..scope.turn_scope import storable
 from ..turn import Turn
+from .files import history_with_files_read, with_files_read
 from .ids import LONGEST_ID, is_valid_id
 
 MOST_ATTACHMENTS = 20
@@ -13,7 +14,8 @@ LARGEST_ATTACHMENTS = 30_000_000
 """Characters of base64 in one message, which is 22 MB of files."""
 
 
-def check_turn(turn: Turn, max_input_length: int) -> None:
+def check_turn(turn: Turn, max_input_length: int) -> Turn:
+    """Return the turn as a model can read it."""
     has_message = bool(turn.text.strip() or turn.attachments)
     if has_message == bool(turn.decisions):
         problem = "holds both a message and a decision. Send them one by one" if has_message else "is empty"
@@ -31,9 +33,10 @@ def check_turn(turn: Turn, max_input_length: int) -> None:
         raise TurnError("input_too_long", f"A message can have up to {MOST_ATTACHMENTS} attachments.")
     if sum(len(file.uri) for file in turn.attachments) > LARGEST_ATTACHMENTS:
         raise TurnError("input_too_long", "A message's attachments can come to 22 MB.")
-    for file in turn.attachments:
-        if not re.match(r"https?://[^/]|data:[\w.+-]+/[\w.+-]+;base64,", file.uri) or not file.uri.isascii():
-            raise _bad("An attachment is an http(s) URL or a base64 data: URI.")
+    message = with_files_read(turn.text, turn.attachments)
+    check_length(message.text, max_input_length, "The message, with its text files,")
+    history = history_with_files_read(turn.history, max_input_length)
+    return replace(turn, text=message.text, attachments=message.attachments, history=history)
 
 
 def _bad(message: str) -> TurnError:

@@ -5,7 +5,7 @@ import time
 from msgspec.structs import replace
 
 from ..errors import TurnError
-from ..middleware.tool_calls import check_arguments
+from ..middleware.arguments import check_arguments
 from ..modes import mode_names
 from ..records import Approval, ToolUse
 from ..registry import AgentRegistry

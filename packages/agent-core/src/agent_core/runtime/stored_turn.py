@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from ..config import TRIAGE
 from ..errors import AgentCoreError, StoreError, TurnError
 from ..events import ApprovalAsked, Done, Event, Route, Text
 from ..factory import Team
@@ -81,7 +82,9 @@ class StoredTurn:
     async def _begin(self, transcript: Transcript, waiting: list[Approval]) -> TurnScope:
         turn, head, settings = self._turn, self._lease.head, self._shared.team.settings
         retry = any(
-            last.error and last.fingerprint == self._fingerprint and last.agent in self._registry
+            last.error
+            and last.fingerprint == self._fingerprint
+            and (last.agent in self._registry or last.agent == TRIAGE)
             for last in transcript.records[-1:]
         )
         if not retry:

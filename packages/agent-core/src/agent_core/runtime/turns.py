@@ -136,8 +136,7 @@ class Runtime:
         try:
             with span("turn") as traced:
                 try:
-                    check_turn(turn, self.team.max_input_length)
-                    turn = await self.team.policy.check_input(turn)
+                    turn = await self.team.policy.check_input(check_turn(turn, self.team.max_input_length))
                     approval = None if conversation else await self._first_approval(turn)
                     if approval and approval.requested_by != turn.caller.user_id:
                         last = await decide_for_requester(turn, approval, self.conversations, self._run_unseen, watch)

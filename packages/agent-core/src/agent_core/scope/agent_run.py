@@ -30,9 +30,15 @@ class AgentRun:
     """Names of the tools that need approval."""
     arguments: dict[str, dict[str, Any]] = field(default_factory=dict[str, dict[str, Any]])
     """By call id, as the model wrote them."""
+    unreadable: dict[str, str] = field(default_factory=dict[str, str])
+    """By call id, what is wrong with arguments that could not be read."""
+    results: dict[str, Any] = field(default_factory=dict[str, Any])
+    """By call id, what the model is to be told."""
     reasoning: tuple[Reasoning, ...] = ()
     """What led to the latest calls."""
     needs_rich: bool = False
     """The `auto` tier has moved to the rich model."""
+    paused: bool = False
+    """A call waits for a decision."""
     yielded: bool = False
     """The run paused or handed off, and so owes no answer."""

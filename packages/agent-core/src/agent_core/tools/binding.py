@@ -16,6 +16,9 @@ def bind_tool(source: FunctionTool | Callable[..., Any]) -> FunctionTool:
     if declared.func is None:
         raise TypeError("it has no function to run")
     bound = _without(declared, set(injected_parameters(declared.func)))
+    if (bound.additional_properties or {}).get("approvers"):
+        # Outside a `Runtime` nothing reads the approvers, and the framework goes by this alone.
+        bound.approval_mode = "always_require"
     schema = bound.parameters()
     function = declared.func
     if "$defs" in schema:
