@@ -1,6 +1,5 @@
 """The pytest plugin. It loads in every run, so it imports the rest only for a test that asks."""
 
-import os
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 from pathlib import Path
@@ -14,8 +13,6 @@ if TYPE_CHECKING:
 
 _ASSISTANT = pytest.StashKey["Assistant"]()
 _RECORDING = pytest.StashKey["Recording"]()
-# These say where files are on this machine, which may have no network.
-_KEPT = ("encoder", "cache")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -55,16 +52,14 @@ def pytest_runtest_call(item: pytest.Item) -> Generator[None]:
 @pytest.fixture
 def empty_project(request: pytest.FixtureRequest, tmp_path: Path, monkeypatch: pytest.MonkeyPatch) -> Path:
     """Run the test in a temporary project, out of reach of the developer's settings, `.env` and store."""
-    from ..settings import FOREIGN_VARIABLES, PREFIX, PROJECT_FILE, variables_of
+    from ..settings import PROJECT_FILE
+    from .isolation import project_variables
 
     item: Any = request.node  # pyright: ignore[reportUnknownMemberType, reportUnknownVariableType]
     if recording := item.stash.get(_RECORDING, None):
         recording.start(request.getfixturevalue("vcr"))
-    foreign = {name for names in FOREIGN_VARIABLES.values() for name in names}
-    kept = {name for setting in _KEPT for name in variables_of(setting)}
-    for name in os.environ.keys() - kept:
-        if name in foreign or name.startswith(PREFIX):
-            monkeypatch.delenv(name)
+    for name in project_variables():
+        monkeypatch.delenv(name)
     (tmp_path / PROJECT_FILE).touch()
     monkeypatch.chdir(tmp_path)
     return tmp_path
