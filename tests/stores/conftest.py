@@ -9,6 +9,7 @@ from agent_core import Settings
 from agent_core.stores import open_store
 from agent_core.stores.cosmos.connection import create_container
 from tests.stores.cosmos import ANY_KEY, cosmos, cosmos_server  # noqa: F401
+from tests.stores.tiers import azurite, cold, hot, redis_server  # noqa: F401
 
 
 @pytest.fixture

@@ -40,7 +40,7 @@ class Memory:
 
     async def delete(self, key: str) -> None:
         with span("memory"):
-            await self._store.commit(self._partition, [], [digest(key)])
+            await self._store.commit(self._partition, [removal(digest(key))], [digest(key)])
 
     async def items(self, prefix: str = "") -> dict[str, Any]:
         """Return every key that starts with `prefix`, in order, with its value."""
@@ -71,6 +71,11 @@ class Memory:
     def __get_pydantic_core_schema__(cls, *_: object) -> CoreSchema:
         # `@tool` builds a schema from every parameter, before we can take this one out.
         return core_schema.any_schema()
+
+
+def removal(id: str) -> Document:
+    """Written by the commit that deletes a memory, since an id alone does not tell the tiers that it is one."""
+    return Document(id=id, kind=KIND, body="null", etag=ANY)
 
 
 def _document(key: str, value: Any, etag: str | None) -> Document:

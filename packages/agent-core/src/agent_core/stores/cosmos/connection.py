@@ -3,7 +3,7 @@
 import asyncio
 import random
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, suppress
 from typing import Any, NamedTuple, TypeVar
 
 from azure.core.exceptions import AzureError, ClientAuthenticationError
@@ -11,7 +11,7 @@ from azure.core.pipeline.policies import AsyncHTTPPolicy
 from azure.cosmos import PartitionKey
 from azure.cosmos.aio import ContainerProxy, CosmosClient
 from azure.cosmos.documents import ConnectionPolicy
-from azure.cosmos.exceptions import CosmosBatchOperationError, CosmosResourceNotFoundError
+from azure.cosmos.exceptions import CosmosBatchOperationError, CosmosResourceExistsError, CosmosResourceNotFoundError
 from cachetools import TTLCache
 
 from ...errors import StoreError
@@ -201,13 +201,16 @@ def _policy_for(url: str) -> ConnectionPolicy:
 
 
 async def create_container(client: CosmosClient, database: str) -> None:
-    await client.create_database_if_not_exists(database)
-    await client.get_database_client(database).create_container_if_not_exists(
-        schema.CONTAINER,
-        PartitionKey(schema.KEY_PATHS, kind=schema.PARTITION_KEY["kind"]),
-        indexing_policy=schema.INDEXING_POLICY,
-        default_ttl=schema.DEFAULT_TTL,
-    )
+    # The SDK's "if not exists" looks and then creates, which fails when two processes start together.
+    with suppress(CosmosResourceExistsError):
+        await client.create_database(database)
+    with suppress(CosmosResourceExistsError):
+        await client.get_database_client(database).create_container(
+            schema.CONTAINER,
+            PartitionKey(schema.KEY_PATHS, kind=schema.PARTITION_KEY["kind"]),
+            indexing_policy=schema.INDEXING_POLICY,
+            default_ttl=schema.DEFAULT_TTL,
+        )
 
 
 def _operation(key: Key, step: Step) -> tuple[str, tuple[Any, ...], Item]:

@@ -2,9 +2,7 @@
 
 import asyncio
 import contextlib
-import contextvars
 import json
-import logging
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, TypeVar
@@ -15,12 +13,12 @@ from ...errors import StoreError
 from ...settings import Settings
 from ...telemetry import span
 from ..base import ANY, Conflict, Document, Key, check_sizes
+from ..sweeping import Sweeper
 from .chunks import MANIFEST, review, stage, tidy
 from .connection import Connection, Item, Refused, Step
 from .partition import JOB, OPEN, Partition, batches
 
 T = TypeVar("T")
-log = logging.getLogger("agent_core.stores")
 
 _CHUNKED = "+"
 """Ends the etag of a document with chunks, so that whoever replaces it knows to remove them."""
@@ -31,7 +29,7 @@ class CosmosStore:
     def __init__(self, settings: Settings) -> None:
         self._connection = Connection(settings)
         self._unopened: Any = LRUCache[Key, bool](10_000)
-        self._sweeper: asyncio.Task[None] | None = None
+        self._sweeper = Sweeper(self.sweep)
 
     async def get(self, key: Key, id: str) -> Document | None:
         partition = self._partition(key)
@@ -122,23 +120,12 @@ class CosmosStore:
                 await review(self._partition(_key(manifest)), manifest)
 
     async def close(self) -> None:
-        if self._sweeper:
-            self._sweeper.cancel()
-            await asyncio.wait([self._sweeper])
+        await self._sweeper.stop()
         await self._connection.close()
 
     def _partition(self, key: Key) -> Partition:
-        self._sweeper = self._sweeper or asyncio.create_task(self._keep_sweeping(), context=contextvars.Context())
+        self._sweeper.start()
         return Partition(self._connection, key, self._unopened)
-
-    async def _keep_sweeping(self) -> None:
-        await asyncio.sleep(300)
-        while True:
-            try:
-                await self.sweep()
-            except StoreError as error:
-                log.warning("The store could not be tidied: %s", error)
-            await asyncio.sleep(3_600)
 
     async def _finish_jobs(self, scope: str | None) -> None:
         if scope:
