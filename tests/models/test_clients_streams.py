@@ -42,7 +42,9 @@ def test_joining_keeps_all_text_in_order(events):
     assert runs(asyncio.run(collect())) == runs(events)
 
 
-async def test_held_text_is_joined_and_arrives_while_the_model_stalls():
+async def test_held_text_is_joined_and_arrives_while_the_model_stalls(monkeypatch):
+    monkeypatch.setattr("agent_core.models.streams._WAITED_SECONDS", 60)
+
     async def source():
         for text in "abcd":
             yield {"to": 1, "text": text}

@@ -4,18 +4,22 @@ Those methods walk every message to rename fields that need no renaming, which i
 Requests still go through the SDK's `post`, with its retries, errors and stream decoder.
 """
 
+import asyncio
+import random
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Mapping
-from contextlib import aclosing, asynccontextmanager
+from contextlib import aclosing, asynccontextmanager, suppress
 from typing import Any, cast
 
 import httpx2
-from openai import AsyncStream
+from openai import APIError, AsyncStream
 from pydantic_core import to_json
 
 from .connection import Connection
-from .failures import ServiceFailure, failure
+from .failures import ServiceFailure, failure, may_pass
 from .streams import Json, Piece, joined
+
+LONGEST_WAIT_SECONDS = 60
 
 
 class Api(ABC):
@@ -40,12 +44,36 @@ class Api(ABC):
         )
 
     @asynccontextmanager
-    async def events(self, stream: AsyncStream[Json]) -> AsyncGenerator[AsyncIterator[Any]]:
-        async with stream, aclosing(joined(self.sift(stream), self.piece_of)) as events:
+    async def events(self, stream: AsyncStream[Json], options: Json) -> AsyncGenerator[AsyncIterator[Any]]:
+        """Read the stream that posting `options` gave."""
+        async with (
+            stream,
+            aclosing(self._with_retries(stream, options)) as sifted,
+            aclosing(joined(sifted, self.piece_of)) as events,
+        ):
             yield (self.typed(event) async for event in events)
 
+    async def _with_retries(self, stream: AsyncStream[Json], options: Json) -> AsyncGenerator[Json]:
+        """Azure reports a rate limit inside a stream of status 200, where the SDK's retries do not see it."""
+        started, tries = False, 0
+        while True:
+            try:
+                read = cast(AsyncGenerator[Json], aiter(stream))
+                async with stream, aclosing(read), aclosing(self.sift(read)) as events:
+                    async for event in events:
+                        started = True
+                        yield event
+                return
+            except (APIError, ServiceFailure) as error:
+                wait = _wait(stream.response.headers, tries)
+                spent = tries >= self.connection.sdk.max_retries or wait > LONGEST_WAIT_SECONDS
+                if started or spent or not may_pass(error.code):
+                    raise
+            await asyncio.sleep(wait)
+            stream, tries = await self.post(options), tries + 1
+
     @abstractmethod
-    def sift(self, events: AsyncIterable[Json]) -> AsyncIterator[Json]:
+    def sift(self, events: AsyncIterable[Json]) -> AsyncGenerator[Json]:
         """Leave out events that add nothing, and raise unless the answer is finished, so that no tool runs on half."""
 
     @abstractmethod
@@ -53,6 +81,14 @@ class Api(ABC):
 
     @abstractmethod
     def typed(self, event: Json) -> Any: ...
+
+
+def _wait(headers: Mapping[str, str], tries: int) -> float:
+    for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1)):
+        with suppress(KeyError, ValueError):
+            if (seconds := float(headers[name]) * unit) > 0:
+                return seconds
+    return min(2**tries, 8) * random.uniform(0.75, 1)
 
 
 def checked(body: object, needed: str) -> Json:

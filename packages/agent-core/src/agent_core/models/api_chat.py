@@ -1,6 +1,6 @@
 """Chat Completions, as `OpenAIChatCompletionClient` calls it."""
 
-from collections.abc import AsyncIterable, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterable
 from types import SimpleNamespace
 from typing import Any
 
@@ -20,9 +20,11 @@ class ChatApi(Api):
 
     async def create(self, **options: Any) -> Any:
         reply = await self.post(options)
-        return self.events(reply) if options["stream"] else ChatCompletion.construct(**checked(reply.json(), "choices"))
+        if options["stream"]:
+            return self.events(reply, options)
+        return ChatCompletion.construct(**checked(reply.json(), "choices"))
 
-    async def sift(self, events: AsyncIterable[Json]) -> AsyncIterator[Json]:
+    async def sift(self, events: AsyncIterable[Json]) -> AsyncGenerator[Json]:
         finished = False
         async for chunk in events:
             chunk["choices"] = choices = chunk.get("choices") or list[Json]()

@@ -1,7 +1,7 @@
 """Responses, as `OpenAIChatClient` calls it, with what Foundry does differently."""
 
 import json
-from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from types import SimpleNamespace
 from typing import Any, get_args
@@ -11,7 +11,7 @@ from openai.types.responses import Response, ResponseStreamEvent
 
 from .api import Api, checked
 from .connection import Connection
-from .failures import failure
+from .failures import ServiceFailure, failure
 from .streams import Json, Piece
 
 ENCRYPTED = "reasoning.encrypted_content"
@@ -34,7 +34,7 @@ class ResponsesApi(Api):
     async def create(self, **options: Any) -> Any:
         reply = await self._send(options)
         if options["stream"]:
-            return SimpleNamespace(headers=reply.response.headers, parse=lambda: self.events(reply))
+            return SimpleNamespace(headers=reply.response.headers, parse=lambda: self.events(reply, options))
         response = Response.construct(**_finished(reply.json()))
         return SimpleNamespace(headers=reply.headers, parse=lambda: response)
 
@@ -42,15 +42,27 @@ class ResponsesApi(Api):
 
     @asynccontextmanager
     async def stream(self, **options: Any) -> AsyncGenerator[AsyncIterator[Any]]:
-        async with self.events(await self._send(options | {"stream": True})) as events:
+        options["stream"] = True
+        async with self.events(await self._send(options), options) as events:
             yield events
 
     async def _send(self, options: Json) -> Any:
+        """Change `options` in place to what the service takes."""
         if output := options.pop("text_format", None):
             strict: Any = pydantic_function_tool(output)["function"]
             schema = {"type": "json_schema", "name": strict["name"], "schema": strict["parameters"], "strict": True}
             options["text"] = options.get("text", {}) | {"format": schema}
-        options["input"] = [_unpack(item) for item in options["input"]]
+        options["input"] = _in_spoken_order(map(_unpack, options["input"]))
+        try:
+            return await self._post_for_reasoning(options)
+        except BadRequestError as error:
+            # An approval may be answered on another deployment, which cannot read the reasoning that led to it.
+            if error.code != "invalid_encrypted_content":
+                raise
+        options["input"] = _without_reasoning(options["input"])
+        return await self._post_for_reasoning(options)
+
+    async def _post_for_reasoning(self, options: Json) -> Any:
         # Reasoning models need this to go on after a tool call. Other models on Azure may refuse it.
         if options["model"] not in self._without_reasoning:
             try:
@@ -63,8 +75,8 @@ class ResponsesApi(Api):
             options["include"] = others
         return await self.post(options)
 
-    async def sift(self, events: AsyncIterable[Json]) -> AsyncIterator[Json]:
-        finished = False
+    async def sift(self, events: AsyncIterable[Json]) -> AsyncGenerator[Json]:
+        finished = failed = False
         streamed: set[object] = set()
         async for event in events:
             match kind := event.get("type"):
@@ -80,6 +92,12 @@ class ResponsesApi(Api):
                     continue
                 case "response.output_item.done":
                     _pack(event["item"])
+                case "response.failed" if not event["response"].get("error"):
+                    # Azure gives the reason in the next event.
+                    failed = True
+                    continue
+                case "error":
+                    raise ServiceFailure(event)
                 case _ if kind in ENDINGS:
                     event["response"], finished = _finished(event["response"]), True
                 case _:
@@ -87,7 +105,7 @@ class ResponsesApi(Api):
             if kind in EVENTS:
                 yield event
         if not finished:
-            raise failure("model_unreachable")
+            raise failure("model_error" if failed else "model_unreachable")
 
     def piece_of(self, event: Json) -> Piece | None:
         if not event["type"].endswith(".delta") or event.get("logprobs"):
@@ -109,6 +127,23 @@ def _finished(body: object) -> Json:
         _pack(item)
     # A reply repeats the request's tools, which are slow to parse and which nobody reads.
     return response | {"tools": [], "instructions": None}
+
+
+def _in_spoken_order(items: Iterable[Json]) -> list[Json]:
+    """The framework puts what a model said before its calls after them, between the calls and their results."""
+    ordered: list[Json] = []
+    for item in items:
+        place = len(ordered)
+        while item.get("role") == "assistant" and place and ordered[place - 1].get("type") == "function_call":
+            place -= 1
+        ordered.insert(place, item)
+    return ordered
+
+
+def _without_reasoning(items: list[Json]) -> list[Json]:
+    """A call's id ties it to its reasoning, so that goes too."""
+    kept = (item for item in items if item.get("type") != "reasoning")
+    return [{name: value for name, value in item.items() if name != "id"} for item in kept]
 
 
 def _pack(item: Json) -> None:

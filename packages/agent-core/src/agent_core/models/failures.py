@@ -28,10 +28,14 @@ REFUSED = "The model refused the request. Check that it supports tools, and any 
 BY_CODE = {
     "content_filter": "content_filtered",
     "content_policy_violation": "content_filtered",
+    "image_content_policy_violation": "content_filtered",
+    "bio_policy": "content_filtered",
+    "misalignment_policy_violation": "content_filtered",
     "context_length_exceeded": "context_too_long",
     "string_above_max_length": "context_too_long",
     "rate_limit_exceeded": "rate_limited",
     "too_many_requests": "rate_limited",
+    "no_capacity": "rate_limited",
     "insufficient_quota": "rate_limited",
     "model_not_found": "model_not_found",
     "DeploymentNotFound": "model_not_found",
@@ -75,6 +79,11 @@ def explain(error: BaseException) -> TurnError | None:
 def failure(code: str, *details: str) -> TurnError:
     detail = ", ".join(filter(None, details))
     return TurnError(code, ADVICE[code] + (f" ({detail})" if detail else ""))
+
+
+def may_pass(code: object) -> bool:
+    """Say whether a failure with this code of the service's is worth another try."""
+    return code in ("rate_limit_exceeded", "too_many_requests", "no_capacity", "server_error")
 
 
 def _from_service(error: BaseException) -> TurnError | None:

@@ -1,8 +1,10 @@
 """The framework's two OpenAI clients, for a model at a URL."""
 
+from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING, Any, cast
 
+from agent_framework import Message
 from agent_framework_openai import OpenAIChatClient, OpenAIChatCompletionClient
 
 from ..settings import Settings
@@ -11,6 +13,7 @@ from .api_responses import ResponsesApi
 from .connection import Connection
 from .credentials import CachedCredential, create_credential
 from .endpoints import Endpoint
+from .files import Takes, readable
 
 if TYPE_CHECKING:
     from azure.core.credentials_async import AsyncTokenCredential
@@ -20,6 +23,10 @@ class ChatCompletionsClient(OpenAIChatCompletionClient):
     def __init__(self, settings: Settings, endpoint: Endpoint, model: str) -> None:
         self._connection = Connection(settings, endpoint.url, endpoint.key or "none", azure=False)
         super().__init__(model, async_client=cast(Any, ChatApi(self._connection)))
+
+    def _inner_get_response(self, *, messages: Sequence[Message], **arguments: Any) -> Any:
+        takes = Takes(pdf_urls=False, files_from_tools=False)
+        return super()._inner_get_response(messages=readable(messages, takes), **arguments)
 
     async def close(self) -> None:
         await self._connection.close()
@@ -41,6 +48,10 @@ class AzureClient(OpenAIChatClient):
         connection = Connection(settings, endpoint.url, endpoint.key or self._token, azure=True)
         self._opened.push_async_callback(connection.close)
         super().__init__(model, async_client=cast(Any, ResponsesApi(connection)))
+
+    def _inner_get_response(self, *, messages: Sequence[Message], **arguments: Any) -> Any:
+        takes = Takes(pdf_urls=True, files_from_tools=self.SUPPORTS_RICH_FUNCTION_OUTPUT)
+        return super()._inner_get_response(messages=readable(messages, takes), **arguments)
 
     async def _token(self) -> str:
         return (await self._credential.get_token(self.SCOPE)).token

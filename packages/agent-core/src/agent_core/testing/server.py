@@ -147,8 +147,9 @@ class ModelServer:
         error = error_body(fail.message, fail.code)
         if fail.status == 200:
             failed = self._wires[request.api].failed(request, error)
-            return self._stream([_frame(failed)]) if request.stream else _json(failed)
-        response = _json(error, fail.status)
+            response = self._stream(map(_frame, failed)) if request.stream else _json(failed[0])
+        else:
+            response = _json(error, fail.status)
         # The SDK takes a wait of zero to mean its own, which is half a second.
         response.headers["retry-after-ms"] = str(max(1, round(fail.retry_after * 1000)))
         return response

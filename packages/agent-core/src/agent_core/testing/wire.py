@@ -13,6 +13,8 @@ Json = dict[str, Any]
 MAX_TOOLS = 128
 NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 SCHEMA_TYPES = ("object", "array", "string", "number", "integer", "boolean", "null")
+LONGEST_CALL_ID = 64
+INLINE_IMAGE = re.compile(r"data:image/(png|jpe?g|gif|webp);base64,")
 
 
 class Refusal(Exception):
@@ -85,7 +87,21 @@ def check_pairs(items: Iterable[Item], *, adjacent: bool) -> None:
     require(not waiting, f"No result follows the tool calls {waiting}.")
 
 
+def read_image(url: str) -> str:
+    require(INLINE_IMAGE.match(url) or url.startswith(("http://", "https://")), "An image is a PNG, JPEG, GIF or WebP.")
+    return url
+
+
+def check_file(file: Json) -> None:
+    if "file_data" in file:
+        require(file["file_data"].startswith("data:application/pdf;base64,"), "'file_data' is a PDF as a data: URI.")
+        require(file.get("filename"), "'file_data' needs 'filename'.")
+    else:
+        require("filename" not in file, "'filename' goes only with 'file_data'.")
+
+
 def read_call(function: Json, call_id: str) -> Call:
+    require(len(call_id) <= LONGEST_CALL_ID, f"A call's id has at most {LONGEST_CALL_ID} characters.")
     name, text = function["name"], function["arguments"]
     require(NAME.fullmatch(name), f"The called name {name!r} does not match {NAME.pattern}.")
     require(isinstance(text, str), f"The arguments of {name!r} must be a string.")

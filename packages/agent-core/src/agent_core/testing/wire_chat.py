@@ -34,8 +34,8 @@ class ChatWire:
         choice = {"index": 0, "message": message, "finish_reason": _finish(answer)}
         return _head(request, "chat.completion") | {"choices": [choice], "usage": _usage(request, answer)}
 
-    def failed(self, request: ModelRequest, error: Json) -> Json:
-        return error
+    def failed(self, request: ModelRequest, error: Json) -> list[Json]:
+        return [error]
 
     def events(self, request: ModelRequest, answer: Answer, size: int, *, cut: bool) -> Iterator[Json | str]:
         head = _head(request, "chat.completion.chunk")
@@ -52,7 +52,13 @@ class ChatWire:
             yield chunk(tool_calls=[call | {"index": index, "function": call["function"] | {"arguments": ""}}])
             for piece in wire.pieces(call["function"]["arguments"], size):
                 yield chunk(tool_calls=[{"index": index, "function": {"arguments": piece}}])
-        yield chunk(_finish(answer))
+        if answer.finish == "content_filter":
+            # Azure's filter reports in a chunk of its own, which lacks the usual fields.
+            blank: Json = {"id": "", "object": "", "created": 0, "model": ""}
+            verdict = {"violence": {"filtered": True, "severity": "high"}}
+            yield blank | {"choices": [{"index": 0, "finish_reason": answer.finish, "content_filter_results": verdict}]}
+        else:
+            yield chunk(_finish(answer))
         if request.body.get("stream_options", {}).get("include_usage"):
             yield head | {"choices": [], "usage": _usage(request, answer)}
         yield "[DONE]"
@@ -67,7 +73,9 @@ def _read_message(message: Json) -> Item:
     allowed = ("text", "image_url", "input_audio", "file") if role == "user" else ("text", "refusal")
     for part in parts:
         require(part["type"] in allowed, f"A message of the role {role!r} cannot hold {part['type']!r}.")
-    images = [part["image_url"]["url"] for part in parts if part["type"] == "image_url"]
+        if part["type"] == "file":
+            wire.check_file(part["file"])
+    images = [wire.read_image(part["image_url"]["url"]) for part in parts if part["type"] == "image_url"]
     return Item(role, "".join(part.get("text", "") for part in parts), images, calls, message.get("tool_call_id"))
 
 

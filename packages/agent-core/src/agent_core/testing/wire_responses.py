@@ -92,9 +92,17 @@ class ResponsesWire:
             },
         }
 
-    def failed(self, request: ModelRequest, error: Json) -> Json:
+    def failed(self, request: ModelRequest, error: Json) -> list[Json]:
+        """Return the reply, or a stream's events. Azure tells of a rate limit only after the response has failed."""
         response = _head(request) | {"status": "failed"} | error
-        return {"type": "response.failed", "sequence_number": 0, "response": response} if request.stream else response
+        if not request.stream:
+            return [response]
+        events: list[Json] = [{"type": "response.created", "response": response | {"status": "queued", "error": None}}]
+        if error["error"]["code"] == "rate_limit_exceeded":
+            events += [{"type": "response.failed", "response": response | {"error": None}}, {"type": "error", **error}]
+        else:
+            events.append({"type": "response.failed", "response": response})
+        return [event | {"sequence_number": number} for number, event in enumerate(events)]
 
     def events(self, request: ModelRequest, answer: Answer, size: int, *, cut: bool) -> Iterator[Json | str]:
         for number, (kind, fields) in enumerate(_events(self.whole(request, answer), size)):
@@ -144,7 +152,9 @@ def _read_entry(entry: Json) -> Item:
     allowed = ("output_text", "refusal") if role == "assistant" else ("input_text", "input_image", "input_file")
     for part in content:
         require(part["type"] in allowed, f"A message of the role {role!r} cannot hold {part['type']!r}.")
-    images = [part["image_url"] for part in content if part["type"] == "input_image"]
+        if part["type"] == "input_file":
+            wire.check_file(part)
+    images = [wire.read_image(part["image_url"]) for part in content if part["type"] == "input_image"]
     return Item(role, "".join(part.get("text", "") for part in content), images, call_id=entry.get("call_id"))
 
 
