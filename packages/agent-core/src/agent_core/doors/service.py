@@ -12,7 +12,7 @@ from starlette.requests import HTTPConnection
 
 from ..errors import AgentCoreError, ConfigError, did_you_mean
 from ..events import Done, Error, Event
-from ..modes import mode_names
+from ..modes import lone_specialist, mode_names
 from ..remote.link import Unavailable
 from ..runtime.checks import check_turn
 from ..runtime.turns import Runtime
@@ -29,8 +29,7 @@ class Service:
     def __init__(self, runtime: Runtime, settings: Settings | None = None) -> None:
         self.runtime = runtime
         self.settings = settings or runtime.settings
-        names = runtime.registry.names
-        self.alone = names[0] if len(self.settings.agents or ()) == len(names) == 1 else None
+        self.alone = lone_specialist(self.settings, runtime.registry.names)
         """The specialist that gets every turn, where the settings name only one."""
         self._in_flight = Counter[str]()
         self._total = 0
