@@ -147,6 +147,20 @@ async def test_an_erase_that_cannot_reach_a_blob_says_so_and_can_be_run_again(co
     assert not blobs(cold)
 
 
+async def test_an_erase_takes_the_blob_written_just_before_it_and_spares_the_next(cold, connect, monkeypatch):
+    store, memory = connect(cold), memory_of(connect(cold))
+    real = store.store.erase
+
+    async def between_writes(*where):
+        await memory.set("before", LARGE)
+        await real(*where)
+        await memory.set("after", LARGE)
+
+    monkeypatch.setattr(store.store, "erase", between_writes)
+    await store.erase(digest("ann"))
+    assert (await memory.items(), len(blobs(cold))) == ({"after": LARGE}, 1)
+
+
 @pytest.mark.parametrize("event", ["crash", "erase", "early sweep"])
 async def test_an_upload_that_is_interrupted_leaves_no_orphan(cold, connect, monkeypatch, event):
     store = connect(cold)

@@ -1,6 +1,8 @@
 import asyncio
 import random
 
+import pytest
+
 from agent_core.stores.base import digest
 from agent_core.stores.memory import Memory
 from tests.stores.tiers import blobs, copies
@@ -16,6 +18,7 @@ async def leftovers(store, user="ann"):
     return [d.kind for kind in ("memory-value", "memory-blob") for _, d in await store.find(kind, scope=digest(user))]
 
 
+@pytest.mark.slow
 async def test_replicas_with_and_without_redis_behave_like_one_dictionary(either, hot, cold, connect):
     stores = [connect(either | hot | cold), connect(either | hot | cold), connect(either | cold)]
     memories, rng, model = list(map(memory_of, stores)), random.Random(2), {}

@@ -40,7 +40,7 @@ class Memory:
 
     async def delete(self, key: str) -> None:
         with span("memory"):
-            await self._store.commit(self._partition, [removal(digest(key))], [digest(key)])
+            await self._store.commit(self._partition, [_removal(digest(key))], [digest(key)])
 
     async def items(self, prefix: str = "") -> dict[str, Any]:
         """Return every key that starts with `prefix`, in order, with its value."""
@@ -73,7 +73,7 @@ class Memory:
         return core_schema.any_schema()
 
 
-def removal(id: str) -> Document:
+def _removal(id: str) -> Document:
     """Written by the commit that deletes a memory, since an id alone does not tell the tiers that it is one."""
     return Document(id=id, kind=KIND, body="null", etag=ANY)
 

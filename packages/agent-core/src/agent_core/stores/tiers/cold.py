@@ -55,6 +55,14 @@ class ColdTier:
             with suppress(ResourceNotFoundError):
                 await self._container.delete_blob(_path(key, name), delete_snapshots="include")
 
+    async def names(self, scope: str, part: str | None) -> list[tuple[Key, str]]:
+        paths: list[str] = []
+        async with self._request():
+            with suppress(ResourceNotFoundError):
+                prefix = f"{scope}/{part or ''}"
+                paths = [path async for path in self._container.list_blob_names(name_starts_with=prefix)]
+        return [(Key(*path.split("/")[:2]), path.rpartition("/")[2]) for path in paths]
+
     async def close(self) -> None:
         await self._container.close()
         if self._credential:

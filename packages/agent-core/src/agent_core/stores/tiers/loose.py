@@ -2,6 +2,8 @@
 
 A note is stored before an upload, and removed by the commit that points to the blob. The commit that stops pointing to
 it stores a note again. A note's `id` is its blob's name, its `tag` its memory's id, and its `seq` when it may go.
+
+A blob is named `store-memory-random`. The first part keeps apart two stores that share a container.
 """
 
 import secrets
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 
 LOOSE = "memory-blob"
 _UPLOAD_SECONDS = 3_600
+_IDENTITY = Key.of("", "store", "identity"), "identity"
 
 
 def note(name: str, owner: str) -> Document:
@@ -25,7 +28,12 @@ def note(name: str, owner: str) -> Document:
 
 
 async def announce(store: Store, key: Key, owner: str) -> Document:
-    fresh = replace(note(secrets.token_hex(12), owner), seq=int((time.time() + _UPLOAD_SECONDS) * 1000))
+    key_of_identity, id = _IDENTITY
+    while not (identity := await store.get(key_of_identity, id)):
+        with suppress(Conflict):
+            await store.commit(key_of_identity, [Document(id=id, kind=id, body="{}", tag=secrets.token_hex(6))])
+    name = f"{identity.tag}-{owner}-{secrets.token_hex(8)}"
+    fresh = replace(note(name, owner), seq=int((time.time() + _UPLOAD_SECONDS) * 1000))
     [etag] = await store.commit(key, [fresh])
     return replace(fresh, etag=etag)
 
@@ -40,3 +48,11 @@ async def discard(store: Store, cold: "ColdTier", key: Key, loose: Document) -> 
     if not pointer or pointer.blob != loose.id:
         await cold.drop(key, loose.id)
         await store.commit(key, [], [loose.id])
+
+
+async def discard_erased(store: Store, cold: "ColdTier", scope: str, part: str | None) -> None:
+    """Remove the blobs whose pointers and notes were erased. What has been written since stays."""
+    if identity := await store.get(*_IDENTITY):
+        for key, name in await cold.names(scope, part):
+            if name.startswith(f"{identity.tag}-") and not await store.get(key, name):
+                await discard(store, cold, key, note(name, name.split("-")[1]))

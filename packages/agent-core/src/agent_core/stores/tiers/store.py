@@ -11,9 +11,9 @@ from ...errors import ConfigError, StoreError
 from ...settings import Settings
 from ..base import ANY, Conflict, Document, Key, Store, to_json
 from ..deferred import DeferredStore
-from ..memory import KIND, removal
+from ..memory import KIND
 from ..sweeping import Sweeper
-from .loose import LOOSE, announce, discard, note
+from .loose import LOOSE, announce, discard, discard_erased, note
 from .pointers import APART, VALUE, Pointer, checksum, pointer_in, value_id
 
 if TYPE_CHECKING:
@@ -59,17 +59,16 @@ class TieredStore(DeferredStore):
         return [await self._swap(key, memory, [], deletes)]
 
     async def erase(self, scope: str, part: str | None = None) -> None:
-        memories = await self._held(KIND, scope, part)
-        # Blobs go first, since only the store knows their names.
-        for key, memory in memories:
-            if (pointer := pointer_in(memory)) and pointer.blob:
-                await self.commit(key, [removal(memory.id)], [memory.id])
-        if memories or part is None:
-            for key, loose in await self._held(LOOSE, scope, part):
-                await discard(self.store, self._cold, key, loose)
+        if part is not None and not await self.store.scan(Key(scope, part), KIND):
+            return await self.store.erase(scope, part)
+        cold = self._cold if self._has_cold or await self._has_blobs(scope) else None
         await self.store.erase(scope, part)
-        if (memories or part is None) and self._hot:
-            await self._hot.erase(scope, part)
+        try:
+            if cold:
+                await discard_erased(self.store, cold, scope, part)
+        finally:
+            if self._hot:
+                await self._hot.erase(scope, part)
 
     async def sweep(self, now: float | None = None) -> None:
         """Remove the blobs that a crash or an outage has left."""
@@ -81,10 +80,9 @@ class TieredStore(DeferredStore):
         await self._owned.aclose()
         await super().close()
 
-    async def _held(self, kind: str, scope: str, part: str | None) -> list[tuple[Key, Document]]:
-        if part is None:
-            return await self.store.find(kind, scope=scope)
-        return [(Key(scope, part), found) for found in await self.store.scan(Key(scope, part), kind)]
+    async def _has_blobs(self, scope: str) -> bool:
+        pointers = [memory.read(Pointer) for _, memory in await self.store.find(KIND, scope=scope, tag=APART)]
+        return any(pointer.blob for pointer in pointers) or bool(await self.store.find(LOOSE, scope=scope))
 
     async def _whole(self, key: Key, found: Document | None) -> Document | None:
         while found and found.kind == KIND and (pointer := pointer_in(found)):
