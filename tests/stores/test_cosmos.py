@@ -1,10 +1,14 @@
+import asyncio
 import itertools
+import json
+import sys
 import time
+from subprocess import PIPE
 
 import pytest
 from azure.core.credentials import AccessToken
 
-from agent_core.errors import StoreError
+from agent_core.errors import ConfigError, StoreError
 from agent_core.models.credentials import CachedCredential
 from agent_core.stores.base import ANY, Conflict
 from agent_core.stores.cosmos import connection, schema
@@ -39,6 +43,7 @@ async def test_a_commit_that_is_sent_again_is_applied_once(cosmos, on_cosmos, co
     assert await store.get(KEY, "a") == document("a", "2", etag=etag)
 
 
+@pytest.mark.slow
 async def test_an_erase_cut_short_anywhere_leaves_all_or_nothing(cosmos, on_cosmos, connect):
     store, other, sizes = connect(on_cosmos), connect(on_cosmos), set()
     for cut in range(6):
@@ -99,3 +104,66 @@ async def test_entra_signs_in_and_a_missing_role_is_explained(cosmos, on_cosmos,
     await store.commit(KEY, [document("a")])
     assert len(await store.scan(KEY, "k")) == len(await store.find("k", scope=KEY.scope, limit=2)) == 1
     assert len(await store.find("k", scope=None, limit=2)) == 1
+
+
+@pytest.mark.slow
+async def test_a_commit_of_several_batches_cut_short_anywhere_leaves_all_or_nothing(cosmos, on_cosmos, connect):
+    store, other, outcomes = connect(on_cosmos), connect(on_cosmos), []
+    for cut in itertools.count():
+        key = KEY._replace(part=str(cut))
+        [etag] = await store.commit(key, [document("d0", "0")])
+        fail_from(cosmos, cut)
+        try:
+            await store.commit(key, [document(f"d{n}", etag=None if n else etag) for n in range(200)])
+            break
+        except StoreError:
+            fail_from(cosmos, 10**9)
+        first = await other.get(key, "d0")
+        outcomes.append((first.body, len(await other.scan(key, "k"))))
+    assert outcomes == sorted(outcomes)
+    assert set(outcomes) == {("0", 1), ("1", 200)}
+
+
+@pytest.mark.slow
+async def test_two_processes_finish_one_interrupted_erase_and_keep_what_is_written_next(cosmos, on_cosmos, connect):
+    store = connect(on_cosmos)
+    await store.commit(KEY, [document(f"d{n}") for n in range(600)])
+    fail_from(cosmos, 4)
+    with pytest.raises(StoreError):
+        await store.erase(*KEY)
+    fail_from(cosmos, 10**9)
+    assert kinds(cosmos, on_cosmos) == {"~job", "k"}
+    script = """
+import asyncio, json, sys
+from agent_core import Settings
+from agent_core.stores import open_store
+from agent_core.stores.base import Document, Key
+
+async def main(where, key, id):
+    store = open_store(Settings(**where))
+    await store.get(Key("another", "partition"), id)
+    print(flush=True)
+    input()
+    await store.commit(Key(*key), [Document(id=id, kind="k", body="2")])
+    await store.close()
+
+asyncio.run(main(*json.loads(sys.argv[1])))
+"""
+    commands = [[sys.executable, "-c", script, json.dumps([on_cosmos, KEY, id])] for id in ("d0", "d599")]
+    processes = [await asyncio.create_subprocess_exec(*command, stdin=PIPE, stdout=PIPE) for command in commands]
+    for process in processes:
+        await process.stdout.readline()
+    await asyncio.gather(*(process.communicate(b"\n") for process in processes))
+    assert [process.returncode for process in processes] == [0, 0]
+    await store.get(KEY, "d0")
+    assert {(d.id, d.body) for d in await store.scan(KEY, "k")} == {("d0", "2"), ("d599", "2")}
+
+
+@pytest.mark.parametrize(
+    "url", ["http://cosmos.invalid", "HTTP://localhost.invalid", "http://127.0.0.1@cosmos.invalid"]
+)
+@pytest.mark.parametrize("setting", ["store", "blob_url"])
+async def test_plain_http_is_refused_off_loopback_before_any_client_exists(connect, setting, url):
+    # Opening builds no client, so nothing is sent even if this fails.
+    with pytest.raises(ConfigError, match="for this machine only"):
+        connect({setting: url})
