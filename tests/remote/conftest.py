@@ -1,15 +1,10 @@
-import warnings
-
 import pytest
 
 from agent_core import AgentRegistry, Runtime, Settings
 from agent_core.stores import open_store
 from tests.cast import billing
+from tests.remote.a2a_servers import Weather
 from tests.remote.foundry import Credential, Gateway
-
-with warnings.catch_warnings():
-    warnings.filterwarnings("ignore", "Legacy A2A tracing")
-    from tests.remote.a2a_servers import Weather
 
 
 @pytest.fixture

@@ -12,11 +12,11 @@ from agent_core import AgentConfig, Caller, RemoteAgent, Settings, Turn
 from agent_core.events import Text
 from agent_core.records import Attachment, Reply, UserMessage
 from agent_core.remote import link
-from agent_core.remote.links import probe
 from agent_core.testing.script import Answer, Call
 from tests.cast import driver, helpdesk
 from tests.cast.driver import ANN
 from tests.cast.model import play, said, speaker
+from tests.remote.probing import probe
 
 send = partial(driver.send, agent="weather")
 

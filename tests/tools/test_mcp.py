@@ -16,10 +16,10 @@ from agent_core.config import is_routing_tool
 from agent_core.events import ToolReturned
 from agent_core.remote import access, link
 from agent_core.remote.calls import tool_name
-from agent_core.remote.links import probe
 from tests.cast import billing, driver
 from tests.cast.driver import ANN, decide
 from tests.remote import mcp_servers
+from tests.remote.probing import probe
 
 send = partial(driver.send, agent="rooms")
 ROME = 'geocode {"place": "Rome"}'

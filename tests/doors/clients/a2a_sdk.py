@@ -2,18 +2,14 @@
 
 import base64
 import secrets
-import warnings
 
 import httpx2
+from a2a.client import A2ACardResolver, ClientConfig, ClientFactory
 from a2a.types import Message, Part, Role, SendMessageRequest, Task, TaskState
 from a2a.utils.errors import A2AError
 from google.protobuf.json_format import MessageToDict, ParseDict
 
 from tests.doors.clients import DoorClient, Said
-
-with warnings.catch_warnings():
-    warnings.filterwarnings("ignore", "Legacy A2A tracing")
-    from a2a.client import A2ACardResolver, ClientConfig, ClientFactory
 
 
 def data_part(value):

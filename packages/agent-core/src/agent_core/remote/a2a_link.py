@@ -57,7 +57,6 @@ class Peer:
 class A2aLink(Link[Peer]):
     def __init__(self, agent: RemoteAgent, settings: Settings) -> None:
         super().__init__(agent.label)
-        self.label = agent.label
         self._agent = agent
         self._access = Access(agent, settings)
 

@@ -10,9 +10,9 @@ from ..models.credentials import CachedCredential, create_credential
 from ..models.endpoints import is_loopback
 from ..services import Service
 from ..settings import Settings
+from ..turn import CALLER_HEADER
 from .link import Unavailable
 
-CALLER_HEADER = "X-AgentCore-User"
 CONNECT_SECONDS = 5
 
 

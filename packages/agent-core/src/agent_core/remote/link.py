@@ -42,7 +42,7 @@ class Link(ABC, Generic[T]):
     """One task opens, holds and closes each connection, as the SDKs' task groups require."""
 
     def __init__(self, label: str) -> None:
-        self._label = label
+        self.label = label
         self._open: _Open[T] | None = None
         self._opening: asyncio.Event | None = None
         self._checking: asyncio.Task[None] | None = None
@@ -126,7 +126,7 @@ class Link(ABC, Generic[T]):
             async with asyncio.timeout(OPEN_SECONDS) as limit, self.connect() as value:
                 limit.reschedule(None)
                 if self._problem:
-                    log.info("The %s is back.", self._label)
+                    log.info("The %s is back.", self.label)
                 held = self._open = _Open(value)
                 self._problem = self._opening = None
                 opening.set()
@@ -146,7 +146,7 @@ class Link(ABC, Generic[T]):
             error = cast(BaseExceptionGroup[BaseException], error).exceptions[0]
         problem = str(error) if isinstance(error, Unavailable) else self.explain(error)
         if problem != self._problem:
-            log.warning("The %s is unavailable: %s", self._label, problem)
+            log.warning("The %s is unavailable: %s", self.label, problem)
         self._problem = problem
         # The pause follows what a try costs, so a refused port is tried again at once and a silent host seldom.
         self._retry_at = time.monotonic() + min(10 * took, LONGEST_PAUSE)

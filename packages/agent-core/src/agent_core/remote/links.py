@@ -62,12 +62,3 @@ class Links:
     async def close(self) -> None:
         links, self._links = self._links, {}
         await asyncio.gather(*(link.close() for link in links.values()))
-
-
-async def probe(service: Service, settings: Settings) -> str | None:
-    """Probe one service over a connection of its own, with no runtime."""
-    links = Links(settings)
-    try:
-        return await links.probe(service)
-    finally:
-        await links.close()

@@ -14,11 +14,16 @@ from openai import APIError, APIStatusError, AsyncOpenAI, AsyncStream, RequestOp
 from ..records import Attachment, Usage
 from ..services import FOUNDRY_SCOPE
 from ..stores.base import digest
+from ..turn import CALLER_HEADER
 from .access import Access, caller_header, explain_status, never_sent
 from .link import Interrupted, Unavailable
 from .transport import Ask
 
-_OUR_HEADERS = {"host", "accept", "accept-encoding", "content-type", "content-length", "user-agent", "authorization"}
+_USER_ON_FOUNDRY = "x-ms-user-identity"
+_OUR_HEADERS = {
+    *("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent", "authorization"),
+    *("foundry-features", _USER_ON_FOUNDRY, CALLER_HEADER.lower()),
+}
 _ON_FOUNDRY = {
     403: "Foundry refused this identity (HTTP 403). It needs the role Foundry Agent Consumer and, to call for a user, "
     "UserIdentityImpersonation. A new role can take minutes to work.",
@@ -185,7 +190,7 @@ class ResponsesClient:
         if user is not None and self._on_foundry:
             # Foundry takes these characters and ':', which is left to mark a digest.
             is_plain = re.fullmatch(r"[\w.@-]{1,256}", user, re.ASCII)
-            headers["x-ms-user-identity"] = user if is_plain else f"digest:{digest(user)}"
+            headers[_USER_ON_FOUNDRY] = user if is_plain else f"digest:{digest(user)}"
         elif user is not None:
             headers |= caller_header(user)
         return {"headers": headers}
@@ -211,7 +216,7 @@ class ResponsesClient:
 
 async def _keep_our_headers(request: httpx2.Request) -> None:
     """The SDK adds what OPENAI_CUSTOM_HEADERS and the like hold, which is for OpenAI."""
-    for name in set(request.headers) - _OUR_HEADERS - {"foundry-features", "x-ms-user-identity", "x-agentcore-user"}:
+    for name in set(request.headers) - _OUR_HEADERS:
         del request.headers[name]
 
 
