@@ -55,7 +55,8 @@ def test_a_specialist_written_against_the_framework_loads_unchanged(site):
         ("def f(x: 'Missing'): ...\n" + config("bad", "tools=[f]"), "cannot offer tool 'f'"),
         ("def handoff_to_x(): ...\n" + config("bad", "tools=[handoff_to_x]"), "which the platform uses"),
         (config("bad", "middleware=['log']"), "`middleware` takes"),
-        (config("bad", "file_search_enabled=True"), "is not a folder"),
+        (config("bad", "file_search_enabled=True"), "is not a folder. Make it"),
+        (config("bad", "tools=['book_room']"), "no `tools` module. Define it"),
         (config("good"), "'good' is taken by package test-good"),
     ],
 )

@@ -69,7 +69,8 @@ class Specialist:
             problems.append(f"The name {TRIAGE!r} belongs to the router. Choose another.")
         if config.file_search_enabled and not (folder / config.knowledge).is_dir():
             problems.append(
-                f"Specialist {config.name!r} has file search on, but {folder / config.knowledge} is not a folder."
+                f"Specialist {config.name!r} has file search on, but {folder / config.knowledge} is not a folder. "
+                "Make it and put the documents there, or set `knowledge` to their folder."
             )
         bound: list[Any] = []
         services: list[Service] = []
@@ -130,7 +131,10 @@ def _bind(specialist: str, listed: Any, tools: object) -> Any:
 
 def _look_up(specialist: str, name: str, tools: Any) -> Any:
     if tools is None:
-        raise ConfigError(f"Specialist {specialist!r} lists tool {name!r} by name, but has no `tools` module.")
+        raise ConfigError(
+            f"Specialist {specialist!r} lists tool {name!r} by name, but has no `tools` module. "
+            "Define it in tools.py in its package, or list the function itself."
+        )
     where = tools.__name__ if isinstance(tools, ModuleType) else "`tools`"
     named: Any = vars(tools) if isinstance(tools, ModuleType) else tools
     if isinstance(named, list | tuple):
