@@ -1,4 +1,4 @@
-"""What a command does first: read the project's settings and set up logging."""
+"""What a command does first: read the project's settings, set up logging and find the specialists."""
 
 import logging
 import sys
@@ -6,9 +6,12 @@ from collections.abc import Coroutine
 from functools import cache
 from typing import TYPE_CHECKING, Any, TypeVar
 
+import click
+
 from .output import inert
 
 if TYPE_CHECKING:
+    from ..registry import AgentRegistry
     from ..settings import Settings
 
 T = TypeVar("T")
@@ -49,6 +52,16 @@ def load_settings(**flags: Any) -> "Settings":
     for name in OUR_LOGGERS:
         logging.getLogger(name).setLevel(settings.log_level.upper())
     return settings
+
+
+def load_registry(settings: "Settings") -> "AgentRegistry":
+    """Find the specialists, and warn of each that was set aside."""
+    from ..registry import AgentRegistry
+
+    registry = AgentRegistry.discover(settings.agents)
+    for problem in registry.problems:
+        click.echo(inert(f"warning: {problem}"), err=True)
+    return registry
 
 
 def run(work: Coroutine[Any, Any, T]) -> T:

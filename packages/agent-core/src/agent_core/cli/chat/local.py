@@ -1,7 +1,7 @@
 """Chats with a runtime in this process."""
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -57,8 +57,7 @@ async def _load_embedded_model(runtime: "Runtime") -> str:
 
     if sys.stderr.isatty():
         click.secho("Loading the embedded model…", err=True, dim=True)
-    client: Any = runtime.team.client
-    await client.load()
+    await runtime.prepare()
     return f"{runtime.settings.embedded_model or DEFAULT_MODEL} (embedded)"
 
 

@@ -29,11 +29,11 @@ def check() -> None:
     """Check only what would be deployed. `validate --deploy` checks this machine's settings too."""
     from ...deployment.checks import check_deployment
     from ...registry import AgentRegistry
-    from .validate import _show  # pyright: ignore[reportPrivateUsage]
+    from ..views.findings import show_finding
 
     findings = check_deployment(load_settings(), AgentRegistry.discover())
     for finding in findings:
-        _show(finding)
+        show_finding(finding)
     if any(finding.severity == "error" for finding in findings):
         raise click.ClickException("The deployment would not work. Correct the errors above.")
     click.echo("The deployment files have no errors.")

@@ -8,7 +8,7 @@ import click
 
 from ..options import json_option
 from ..output import inert, print_json
-from ..project import load_settings
+from ..project import load_registry, load_settings, run
 
 if TYPE_CHECKING:
     from ...knowledge.upkeep import Report, Upkeep
@@ -51,20 +51,15 @@ def delete(agent: str | None, as_json: bool) -> None:
 
 
 def _run(verb: Verb, agent: str | None, as_json: bool) -> list["Report"]:
-    import asyncio
-
     from ...knowledge.upkeep import Upkeep
-    from ...registry import AgentRegistry
 
     settings = load_settings()
-    registry = AgentRegistry.discover(settings.agents)
-    for problem in registry.problems:
-        click.echo(inert(f"warning: {problem}"), err=True)
+    registry = load_registry(settings)
     chosen = [each for each in ([registry[agent]] if agent else registry) if each.config.file_search_enabled]
     if not chosen and (agent or verb == "upload"):
         raise click.ClickException("There are no documents: no such specialist sets `file_search_enabled`.")
     jobs = [Upkeep(each.name, each.folder / each.config.knowledge, settings, _progress(each.name)) for each in chosen]
-    reports = asyncio.run(_work(verb, jobs, settings))
+    reports = run(_work(verb, jobs, settings))
     if as_json:
         print_json(reports)
     else:
@@ -105,11 +100,13 @@ def _progress(agent: str) -> "Progress":
 
 
 def _describe(verb: Verb, report: "Report") -> Iterator[str]:
+    from ..views.wording import count
+
     if verb == "delete":
-        deleted = f"deleted {report.vector_store} and its {_files(len(report.removed))}"
+        deleted = f"deleted {report.vector_store} and its {count(len(report.removed), 'file')}"
         yield f"{report.agent}: {deleted if report.vector_store else 'no vector store'}"
         return
-    yield f"{report.agent}: {_files(report.files or 0)} in {report.folder}"
+    yield f"{report.agent}: {count(report.files or 0, 'file')} in {report.folder}"
     yield from (f"  not read: {name}. {why}" for name, why in report.unreadable.items())
     if not (difference := report.difference):
         return
@@ -122,7 +119,3 @@ def _describe(verb: Verb, report: "Report") -> Iterator[str]:
     yield from (f"  to remove: {name}" for name in difference.to_remove)
     yield from (f"  still ingesting: {name}" for name in difference.ingesting)
     yield from (f"  failed: {name}. {why}" for name, why in difference.failed.items())
-
-
-def _files(count: int) -> str:
-    return f"{count:,} file{'' if count == 1 else 's'}"

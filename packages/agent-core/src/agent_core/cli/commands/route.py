@@ -1,8 +1,8 @@
 import click
 
 from ..options import json_option
-from ..output import inert, print_json
-from ..project import load_settings
+from ..output import print_json
+from ..project import load_registry, load_settings
 
 
 @click.command("route")
@@ -14,13 +14,10 @@ def command(text: str | None, as_json: bool) -> None:
     Without TEXT, it answers for each line of input.
     """
     from ...modes import load_matcher
-    from ...registry import AgentRegistry
     from ..lines import read_lines
 
     settings = load_settings()
-    registry = AgentRegistry.discover(settings.agents)
-    for problem in registry.problems:
-        click.echo(inert(f"warning: {problem}"), err=True)
+    registry = load_registry(settings)
     matcher = load_matcher([specialist.config for specialist in registry], settings)
     for message in read_lines() if text is None else [text]:
         match = matcher.match(message)

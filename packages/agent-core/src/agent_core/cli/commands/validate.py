@@ -1,14 +1,8 @@
-from pathlib import Path
-from typing import TYPE_CHECKING
-
 import click
 
 from ..options import json_option
-from ..output import inert, print_json
+from ..output import print_json
 from ..project import load_settings
-
-if TYPE_CHECKING:
-    from ...validation import Finding
 
 
 @click.command("validate")
@@ -27,6 +21,7 @@ def command(strict: bool, deploy: bool, as_json: bool) -> None:
     atexit.register(gc.freeze)
 
     from ...validation import validate
+    from ..views.findings import show_finding
     from ..views.wording import count
 
     if deploy:
@@ -43,19 +38,8 @@ def command(strict: bool, deploy: bool, as_json: bool) -> None:
         print_json({"ok": ok, "specialists": report.specialists, "findings": listed})
     else:
         for finding in findings:
-            _show(finding)
+            show_finding(finding)
         found = f"{count(errors, 'error')}, {count(len(findings) - errors, 'warning')}" if findings else "no problems"
         click.secho(f"Checked {count(len(report.specialists), 'specialist')}: {found}.", bold=True)
     if not ok:
         raise SystemExit(1)
-
-
-def _show(finding: "Finding") -> None:
-    file = finding.file
-    if file and file.is_relative_to(Path.cwd()):
-        file = file.relative_to(Path.cwd())
-    place = ":".join(str(part) for part in (file, finding.line) if part)
-    severity = click.style(finding.severity, fg="red" if finding.severity == "error" else "yellow", bold=True)
-    whose = f" in {finding.specialist}" if finding.specialist else ""
-    click.echo(f"{inert(place)}{': ' if place else ''}{severity}{inert(whose)} [{finding.check}]")
-    click.echo("  " + inert(finding.message).replace("\n", "\n  ") + "\n")
