@@ -47,6 +47,18 @@ async def test_a_misspelt_name_is_refused(start):
         await start(mode="delegate", delegate_to={"biling": "http://127.0.0.1:1"})
 
 
+async def test_health_tries_the_services_in_any_mode(start, there):
+    assert await (await start(delegate_to={"billing": there})).health() == {}
+    runtime = await start(delegate_to={"billing": there | {"skill": "chef"}})
+    assert "does not list the skill 'chef'" in (await runtime.health())["billing"]
+
+
+async def test_health_names_a_setting_that_only_delegate_would_refuse(start):
+    broken = {"billing": "${UNSET_URL}"}
+    assert "needs UNSET_URL" in (await (await start(delegate_to=broken)).health())["delegate_to"]
+    assert await (await start(billing.config, agents="billing", delegate_to=broken)).health() == {}
+
+
 async def test_a_route_reads_a_card_only_once_it_has_passed(start, there):
     def front(skill):
         return AgentConfig(name=skill, description="Elsewhere.", remote=RemoteAgent(**there, skill=skill))

@@ -15,7 +15,6 @@ from agent_core.scope.turn_scope import storable
 from agent_core.tools.binding import bind_tool
 
 from .catalogue import Catalogue, resumed
-from .elsewhere import specialists_elsewhere
 
 _INSTRUCTIONS = (
     "You answer by asking specialists, and the user sees only what you write. Ask all that a message needs at once, "
@@ -33,7 +32,7 @@ class DelegateMode:
         self._team = team
         self._catalogue = Catalogue(team)
         self._ask = bind_tool(self.ask_specialist)
-        self._elsewhere = specialists_elsewhere(team)
+        self._elsewhere = team.registry.delegates(team.settings)
         instructions = _INSTRUCTIONS + (_ELSEWHERE if self._elsewhere else "")
         self._lead = team.agent(self._catalogue.triage(instructions, tools=(self._ask,), context=[self._roster]))
         self._consultant = cache(self._agent)

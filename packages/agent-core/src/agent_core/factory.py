@@ -170,10 +170,16 @@ class Team:
 
     async def health(self) -> dict[str, str]:
         """Name what is not working, each with its problem."""
-        services = [service for specialist in self.registry for service in specialist.services]
+        specialists, problems = list(self.registry), {problem.name: str(problem) for problem in self.registry.problems}
+        if not self.settings.serves_one_specialist:
+            try:
+                specialists += self.registry.delegates(self.settings).values()
+            except ConfigError as error:
+                problems["delegate_to"] = str(error)
+        services = [service for specialist in specialists for service in specialist.services]
         found = await asyncio.gather(*(self.links.probe(service, HEALTH_SECONDS) for service in services))
         down = {service.name: problem for service, problem in zip(services, found, strict=True) if problem}
-        return down | {problem.name: str(problem) for problem in self.registry.problems}
+        return down | problems
 
     async def close(self) -> None:
         """Release what the agents opened."""

@@ -57,7 +57,7 @@ class _Alone:
 
 def lone_specialist(settings: Settings, loaded: Sequence[str]) -> str | None:
     """Name the specialist that gets every turn, where the settings name only one."""
-    return loaded[0] if len(settings.agents or ()) == len(loaded) == 1 else None
+    return loaded[0] if settings.serves_one_specialist and len(loaded) == 1 else None
 
 
 def load_mode(name: str, team: "Team") -> Mode:

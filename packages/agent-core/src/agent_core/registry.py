@@ -17,12 +17,12 @@ from pydantic import ValidationError
 from .config import AgentConfig
 from .errors import ConfigError, did_you_mean
 from .faults import Fault, Faults
-from .services import FoundryAgent
-from .settings import Settings, invalid_fields
+from .services import FoundryAgent, RemoteAgent
+from .settings import Settings, describe_invalid, invalid_fields
 from .specialist import Specialist
 
 GROUP = "agent_core.agents"
-_KEPT_WHEN_HOSTED = (
+_KEPT_WHEN_REMOTE = (
     *("name", "description", "examples", "output"),
     *("timeout_seconds", "max_input_length", "max_conversation_turns"),
 )
@@ -104,7 +104,7 @@ class AgentRegistry:
 
     def use_hosted_agents(self, settings: Settings) -> None:
         """Have those in the `hosted_agents` setting answered there, where alone their variables are needed."""
-        if settings.agents and len(settings.agents) == 1:
+        if settings.serves_one_specialist:
             # This may be that hosted agent, which must not call itself.
             return
         declared = {each.config.name: each for each in reversed(self.declarations)}
@@ -112,12 +112,27 @@ class AgentRegistry:
             if not (found := self._specialists.get(name) or declared.get(name)):
                 hint = did_you_mean(name, [*self._specialists, *declared])
                 raise ConfigError(f"AGENTCORE_HOSTED_AGENTS names {name!r}, which is not a loaded specialist.{hint}")
-            fields = {field: getattr(found.config, field) for field in _KEPT_WHEN_HOSTED}
             agent = FoundryAgent(name, url=url, timeout_seconds=settings.turn_timeout_seconds)
-            config = AgentConfig(**fields, remote=agent)
-            self._specialists[name] = Specialist.load(config, package=found.package, folder=found.folder)
+            self._specialists[name] = _stand_in(found, agent)
             if isinstance(found, Declaration):
                 self.problems = [problem for problem in self.problems if problem.name != found.point.name]
+
+    def delegates(self, settings: Settings) -> dict[str, Specialist]:
+        """Make a remote stand-in for each specialist in the `delegate_to` setting."""
+        found: dict[str, Specialist] = {}
+        for name, where in settings.delegate_to.items():
+            if name not in self:
+                if settings.agents is not None or any(problem.name == name for problem in self.problems):
+                    continue
+                raise ConfigError(
+                    f"delegate_to names {name!r}, which is no specialist.{did_you_mean(name, self.names)}"
+                )
+            try:
+                agent = RemoteAgent.model_validate({"url": where} if isinstance(where, str) else where)
+            except ValidationError as error:
+                raise ConfigError(f"delegate_to.{name}: {describe_invalid(error, RemoteAgent.model_fields)}") from None
+            found[name] = _stand_in(self[name], agent)
+        return found
 
     @property
     def names(self) -> list[str]:
@@ -156,6 +171,11 @@ class AgentRegistry:
             )
             for fault in faults
         ]
+
+
+def _stand_in(local: Specialist | Declaration, agent: RemoteAgent | FoundryAgent) -> Specialist:
+    fields = {field: getattr(local.config, field) for field in _KEPT_WHEN_REMOTE}
+    return Specialist.load(AgentConfig(**fields, remote=agent), package=local.package, folder=local.folder)
 
 
 def _explain(point: EntryPoint, error: BaseException) -> list[str]:

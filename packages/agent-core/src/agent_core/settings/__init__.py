@@ -88,6 +88,11 @@ class Settings(
                 faults[name] = entry.fault(f"Bad setting{spelt}: {sentence}")
         raise BadSettings(list(faults.values()), {name: values[name] for name in values.keys() - faults})
 
+    @property
+    def serves_one_specialist(self) -> bool:
+        """Whether this is a specialist's own service, which routes and delegates nothing."""
+        return len(self.agents or ()) == 1
+
     def resolve(self, reference: str) -> Any:
         """Import what a setting names as `module:name`. The module may be a file in the project's folder."""
         if str(self.project) not in sys.path:
