@@ -143,7 +143,7 @@ def test_the_pages_two_spellings_declare_the_same_agent():
     assert AgentConfig.from_yaml("agent.yaml").remote == names["config"].remote == FoundryAgent("contract-reader")
 
 
-async def test_the_router_needs_none_of_a_hosted_specialists_variables(foundry, tmp_path, monkeypatch, model):
+async def test_the_router_needs_none_of_a_hosted_specialists_variables(foundry, tmp_path, monkeypatch, model, caplog):
     source = 'from agent_core import *\nconfig = AgentConfig(name="far", description="x", tools=["mcp:a:${UNSET_URL}"])'
     (tmp_path / "far_away.py").write_text(source)
     monkeypatch.syspath_prepend(tmp_path)
@@ -153,3 +153,9 @@ async def test_the_router_needs_none_of_a_hosted_specialists_variables(foundry, 
     async with Runtime(settings) as runtime:
         assert (await send(runtime, "hello", agent="far")).text == "billing here"
         assert await runtime.health() == {}
+    assert "set aside" not in caplog.text
+
+
+async def test_approvers_that_the_router_could_not_enforce_stop_start_up(router):
+    with pytest.raises(ConfigError, match="'billing', which is remote"):
+        await router(approvers={"billing.refund": ["maria"]})

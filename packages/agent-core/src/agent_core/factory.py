@@ -78,7 +78,6 @@ class Team:
     """Makes the agents that a mode runs. They hold nothing of a turn, so any number of turns may share one."""
 
     def __init__(self, registry: AgentRegistry, settings: Settings, client: ChatClient) -> None:
-        registry.use_hosted_agents(settings)
         self.registry = registry
         self.settings = settings
         self.client = client

@@ -48,6 +48,7 @@ class Runtime:
     ) -> None:
         self.settings = settings = settings or Settings.load()
         self.registry = AgentRegistry.discover(settings.agents) if registry is None else registry
+        self.registry.use_hosted_agents(settings)
         for problem in self.registry.problems:
             log.warning("%s", problem)
         check_approvers(settings, self.registry)
