@@ -1,9 +1,7 @@
 """What azd would deploy: the services of `azure.yaml`, with the variables that each would get."""
 
-import json
 import os
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +10,7 @@ from pydantic import SecretStr, ValidationError
 from ..faults import Fault, Faults, read_text
 from ..registry import AgentRegistry, Declaration
 from ..settings import PROJECT_FILE, Settings, describe_invalid, variables_of
-from ..settings.files import Entry, read_dotenv, read_toml
+from ..settings.files import Entry, read_azd_environment, read_toml
 from .document import Value
 
 HOSTED = "azure.ai.agent"
@@ -63,7 +61,7 @@ class Plan:
         self.manifest = Value.read(project / "azure.yaml")
         self.models = Value.read(project / "infra/models.yaml")
         self.outputs = set(re.findall(r"^output (\w+)", read_text(project / "infra/main.bicep"), re.MULTILINE))
-        stored = _azd_environment(project)
+        stored = read_azd_environment(project, os.environ.get("AZURE_ENV_NAME"))
         self.has_environment = stored is not None
         self.values = {**os.environ, **(stored or {})}
         self.services = [self._service(name, body) for name, body in self.manifest["services"].items()]
@@ -143,12 +141,3 @@ def _in_bicep(file: Path) -> dict[str, Variable]:
                 template = literal[1]
             variables[found[1]] = Variable(template, file, number)
     return variables
-
-
-def _azd_environment(project: Path) -> dict[str, str] | None:
-    name = os.environ.get("AZURE_ENV_NAME")
-    with suppress(OSError, ValueError):
-        name = name or json.loads((project / ".azure/config.json").read_bytes()).get("defaultEnvironment")
-    if not name:
-        return None
-    return {key: entry.value for key, entry in read_dotenv(project / ".azure" / name / ".env").items()}

@@ -1,5 +1,6 @@
-"""Reads `agent-core.toml` and `.env`. No message quotes a value, which may be a secret."""
+"""Reads `agent-core.toml`, `.env` and azd's environment. No message quotes a value, which may be a secret."""
 
+import json
 import re
 import tomllib
 from collections.abc import Iterator
@@ -76,6 +77,17 @@ def read_dotenv(path: Path) -> dict[str, Entry]:
         raise Faults(faults)
     values = dotenv_values(stream=StringIO(text))
     return {key.upper(): Entry(key.upper(), value, path, lines[key]) for key, value in values.items() if value}
+
+
+def read_azd_environment(project: Path, name: str | None) -> dict[str, str] | None:
+    """Read the environment of this name, or else azd's default one. Return None if there is no default either."""
+    config = project / ".azure/config.json"
+    if not name and config.is_file():
+        try:
+            name = json.loads(read_text(config)).get("defaultEnvironment")
+        except (ValueError, AttributeError):
+            raise Faults([Fault("This file cannot be read. Run `azd env select NAME`.", config)]) from None
+    return {key: entry.value for key, entry in read_dotenv(config.parent / name / ".env").items()} if name else None
 
 
 def _problem_with(binding: Binding) -> str | None:

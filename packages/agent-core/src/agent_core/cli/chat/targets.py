@@ -1,15 +1,13 @@
 """Finds a deployment in azd's environment, and how to sign in to it."""
 
-import json
 import re
 from urllib.parse import urlsplit
 
 from ...errors import ConfigError, did_you_mean
-from ...faults import read_text
 from ...models.endpoints import is_loopback
 from ...services import FOUNDRY_SCOPE, RemoteAgent
 from ...settings import Settings, variable
-from ...settings.files import read_dotenv
+from ...settings.files import read_azd_environment
 from ..options import DEFAULT_USER
 
 
@@ -24,7 +22,9 @@ def find_target(settings: Settings, given: str, user: str) -> Target:
     """`given` is a URL, the name of a service in azd's environment, or empty for the first that is deployed."""
     name, url, azd = "server", given, dict[str, str]()
     if "://" not in given:
-        azd = _azd_values(settings)
+        if not (azd := read_azd_environment(settings.project, variable("AZURE_ENV_NAME"))):
+            folder = settings.project / ".azure"
+            raise ConfigError(f"{folder} holds no current azd environment. Run `azd up`, or give --remote a URL.")
         urls = _urls(azd)
         name = given.lower().replace("_", "-") or next(iter(urls), "")
         if name not in urls:
@@ -52,19 +52,6 @@ def _sign_in(url: str, azd: dict[str, str], settings: Settings, user: str | None
     if audience := azd.get("AGENTCORE_ENTRA_AUDIENCE", "").partition(",")[0].strip():
         return {"entra_scope": f"{audience.rstrip('/')}/.default", "user": user}
     return {"user": user}
-
-
-def _azd_values(settings: Settings) -> dict[str, str]:
-    folder = settings.project / ".azure"
-    name = variable("AZURE_ENV_NAME")
-    if not name and (config := folder / "config.json").is_file():
-        try:
-            name = json.loads(read_text(config)).get("defaultEnvironment")
-        except (ValueError, AttributeError):
-            raise ConfigError(f"{config} cannot be read. Run `azd env select NAME`.") from None
-    if not (name and (file := folder / name / ".env").is_file()):
-        raise ConfigError(f"{folder} holds no current azd environment. Run `azd up`, or give --remote a URL.")
-    return {key: entry.value for key, entry in read_dotenv(file).items()}
 
 
 def _urls(azd: dict[str, str]) -> dict[str, str]:
