@@ -1,10 +1,8 @@
 """The one ASGI app that serves every door, wherever it is hosted."""
 
-import sys
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, nullcontext
 from importlib import import_module
-from pkgutil import resolve_name
 from typing import Any
 
 from starlette.middleware.cors import CORSMiddleware
@@ -89,14 +87,9 @@ class App:
 
 
 def _named_routes(settings: Settings) -> list[BaseRoute]:
-    if settings.routes and str(settings.project) not in sys.path:
-        sys.path.append(str(settings.project))
     routes: list[BaseRoute] = []
     for name in settings.routes:
-        try:
-            found: Any = resolve_name(name)
-        except (ImportError, AttributeError, ValueError) as error:
-            raise ConfigError(f"AGENTCORE_ROUTES names {name!r}, which cannot be loaded: {error}.") from None
+        found = settings.resolve(name)
         listed: Sequence[Any] = found if type(found) in (list, tuple) else [found]
         if not all(isinstance(route, BaseRoute) for route in listed):
             raise ConfigError(f"AGENTCORE_ROUTES names {name!r}, which is not a Starlette Route or a list of them.")
