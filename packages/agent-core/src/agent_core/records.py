@@ -39,7 +39,12 @@ class ToolUse(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="tool")
     result: str
     attachments: tuple[Attachment, ...] = ()
     redacted: str | None = None
-    """What an output guardrail made of the result. If set, show the user this and not `result`."""
+    """What an output guardrail made of the result."""
+
+    @property
+    def shown(self) -> str:
+        """The result as the user may see it."""
+        return self.result if self.redacted is None else self.redacted
 
 
 class Handoff(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="handoff"):

@@ -73,8 +73,7 @@ class TextView(View):
                     self._end_reply()
                 case ToolUse():
                     self.show(ToolCalled(agent=entry.agent, tool=entry.tool, arguments=entry.arguments))
-                    result = entry.result if entry.redacted is None else entry.redacted
-                    self.show(ToolReturned(agent=entry.agent, tool=entry.tool, result=result))
+                    self.show(ToolReturned(agent=entry.agent, tool=entry.tool, result=entry.shown))
                 case Handoff():
                     self.line(f"passed to {entry.to}", "dim", mark="  → ")
                     continue

@@ -93,7 +93,6 @@ def shortened(result: str) -> str:
 
 def _entry(entry: Entry) -> Json:
     if isinstance(entry, ToolUse):
-        result = entry.result if entry.redacted is None else entry.redacted
-        entry = replace(entry, result=shortened(result), redacted=None, attachments=())
+        entry = replace(entry, result=shortened(entry.shown), redacted=None, attachments=())
     shown: Json = to_builtins(entry)
     return {**shown, "html": render(entry.text)} if isinstance(entry, Reply) else shown
