@@ -13,7 +13,7 @@ from ..registry import AgentRegistry, Declaration
 from ..settings import PREFIX, Settings, variables_of
 from ..settings.files import read_dotenv
 from ..settings.policy import PolicySettings
-from ..stores.addresses import is_loopback
+from ..stores.addresses import is_local_url
 from ..validation.findings import Finding
 from ..validation.sources import Source
 from .plan import FROM_AZURE, HOSTED, SETTINGS, Plan, Service, Variable, served_by
@@ -139,4 +139,4 @@ def _check_specialist(plan: Plan, service: Service, declared: Declaration) -> It
 
 def _is_local(url: str) -> bool:
     host = urlsplit(url).hostname or ""
-    return is_loopback(url) or host in ("0.0.0.0", "host.docker.internal") or host.endswith(".localhost")
+    return is_local_url(url) or host in ("0.0.0.0", "host.docker.internal") or host.endswith(".localhost")

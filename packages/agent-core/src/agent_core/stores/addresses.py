@@ -1,17 +1,13 @@
 """Which addresses a store may be given."""
 
-from ipaddress import ip_address
 from urllib.parse import urlsplit
 
 from ..errors import ConfigError
+from ..models.endpoints import is_loopback
 
 
-def is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+def is_local_url(url: str) -> bool:
+    return is_loopback(urlsplit(url).hostname or "")
 
 
 def check_url(url: str, variable: str) -> None:
@@ -21,5 +17,5 @@ def check_url(url: str, variable: str) -> None:
         usable = parts.hostname and parts.port != 0 and parts.scheme in ("http", "https")
     except ValueError:
         usable = parts = None
-    if not parts or not usable or (parts.scheme == "http" and not is_loopback(url)):
+    if not parts or not usable or (parts.scheme == "http" and not is_local_url(url)):
         raise ConfigError(f"{variable} is not an https:// URL. Plain http:// is for this machine only.")

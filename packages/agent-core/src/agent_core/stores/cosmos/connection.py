@@ -17,7 +17,7 @@ from cachetools import TTLCache
 from ...errors import StoreError
 from ...models.credentials import create_credential
 from ...settings import Settings
-from ..addresses import is_loopback
+from ..addresses import is_local_url
 from ..base import Key
 from . import schema
 
@@ -149,7 +149,7 @@ class Connection:
             try:
                 properties = await container.read()
             except CosmosResourceNotFoundError:
-                if not is_loopback(settings.store):
+                if not is_local_url(settings.store):
                     raise
                 await create_container(client, settings.store_database)
                 properties = await container.read()
@@ -187,7 +187,7 @@ class _PlainHttp(AsyncHTTPPolicy[Any, Any]):
     """Allows a bearer token on loopback. It stands in for the retry policy, the only one that runs before sign-in."""
 
     async def send(self, request: Any) -> Any:
-        request.context["enforce_https"] = not is_loopback(request.http_request.url)
+        request.context["enforce_https"] = not is_local_url(request.http_request.url)
         for option in ("timeout", "request_params", "global_endpoint_manager", "retry_connect", "retry_backoff_factor"):
             request.context.options.pop(option, None)
         return await self.next.send(request)
