@@ -1,7 +1,7 @@
 """Makes the framework's agents out of specialists."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from functools import partial
@@ -27,7 +27,6 @@ from .remote.agent_tools import AgentTool
 from .remote.links import Links
 from .remote.mcp_tools import McpTools
 from .remote.relay import RelayClient, Relaying
-from .remote.transport import Transport
 from .settings import Settings
 from .specialist import Specialist
 from .tools.binding import bind_tool
@@ -90,16 +89,6 @@ class Team:
         self._alone: dict[str, Agent[Any]] = {}
 
     def agent(
-        self, specialist: Specialist, *, instructions: str = "", steering: Sequence[Any] = (), consulted: bool = False
-    ) -> Agent[Any]:
-        """Make an agent that reads and writes the current turn. It is always run unstreamed, with any input.
-
-        `instructions` follow the specialist's own. `steering` is the mode's chat middleware, which runs outside ours.
-        A `consulted` agent's answer goes to whoever ran it, and not to the user.
-        """
-        return self._make(specialist, instructions=instructions, steering=steering, consulted=consulted)
-
-    def _make(
         self,
         specialist: Specialist,
         *,
@@ -108,6 +97,11 @@ class Team:
         consulted: bool = False,
         name: str = "",
     ) -> Agent[Any]:
+        """Make an agent that reads and writes the current turn. It is always run unstreamed, with any input.
+
+        `instructions` follow the specialist's own. `steering` is the mode's chat middleware, which runs outside ours.
+        A `consulted` agent's answer goes to whoever ran it, and not to the user. `name` replaces its own.
+        """
         config = specialist.config
         own = ByKind.sort([*self.policy.middleware, *config.middleware])
         around_model = [
@@ -123,7 +117,9 @@ class Team:
             members = {member.name: self._member(config, member) for member in specialist.members}
             may_pause = any(self._may_pause(config.name, member) for member in specialist.members)
             around_model = [*steering, RunWorkflow(specialist.plan, members, may_pause=may_pause)]
-        transport = self._transport(specialist)
+        providers: list[ContextProvider] = [LogHistory(), InnerMiddleware(around_model)]
+        if config.remote:
+            providers.append(Relaying(partial(self.links.transport, specialist.services[0])))
         return _agent(
             specialist,
             RelayClient() if config.is_relayed else self.client,
@@ -141,7 +137,7 @@ class Team:
                 *own.function,
                 ToolPolicy(self.policy),
             ],
-            providers=[LogHistory(), InnerMiddleware(around_model), *([Relaying(transport)] if transport else [])],
+            providers=providers,
         )
 
     def _member(self, owner: AgentConfig, member: Specialist) -> Agent[Any]:
@@ -151,7 +147,7 @@ class Team:
         inherited = {field: getattr(owner, field) for field in ("name", *limits)}
         middleware = [*shared.chat, *shared.function, *config.middleware]
         config = config.model_copy(update={**inherited, "middleware": middleware})
-        return self._make(replace(member, config=config), name=f"{owner.name}.{member.name}")
+        return self.agent(replace(member, config=config), name=f"{owner.name}.{member.name}")
 
     def _may_pause(self, owner: str, member: Specialist) -> bool:
         if member.services or any(isinstance(item, ContextProvider) for item in member.config.context):
@@ -162,10 +158,6 @@ class Team:
             or f"{owner}.{name}" in self.settings.approvers
             for name, tool in member.function_tools.items()
         )
-
-    def _transport(self, specialist: Specialist) -> Callable[[], Transport] | None:
-        """Say how to reach what answers in place of a model, if anything does. It is made on first use."""
-        return partial(self.links.transport, specialist.services[0]) if specialist.config.remote else None
 
     async def health(self) -> dict[str, str]:
         """Name what is not working, each with its problem."""
