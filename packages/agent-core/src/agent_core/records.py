@@ -4,6 +4,7 @@ Every later release must read what this one writes. Add fields with defaults; an
 `FORMAT_VERSION` and a migration.
 """
 
+import base64
 from typing import Any, Literal
 
 from msgspec import Struct
@@ -17,6 +18,10 @@ class Attachment(Struct, frozen=True, kw_only=True, omit_defaults=True):
     uri: str
     media_type: str
     name: str | None = None
+
+
+def data_uri(media_type: str, data: bytes) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(data).decode()}"
 
 
 class UserMessage(Struct, frozen=True, kw_only=True, omit_defaults=True, tag="user"):

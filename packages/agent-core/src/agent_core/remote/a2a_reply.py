@@ -1,6 +1,5 @@
 """Reads one reply out of A2A's events, whichever of messages, artifacts and statuses the agent puts it in."""
 
-import base64
 import json
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
@@ -10,7 +9,7 @@ import msgspec
 from a2a.types import Artifact, Message, Part, Role, StreamResponse, Task, TaskState, TaskStatus
 from google.protobuf.json_format import MessageToDict
 
-from ..records import Attachment
+from ..records import Attachment, data_uri
 from ..stores.base import digest
 from .transport import Ask, Update
 
@@ -108,7 +107,7 @@ def _updates(parts: Sequence[Part]) -> list[Update]:
         elif part.HasField("data") and not has_text:
             updates.append(json.dumps(_data(part), ensure_ascii=False))
         elif part.raw or part.url.startswith(("https://", "http://")):
-            uri = part.url or f"data:{kind};base64,{base64.b64encode(part.raw).decode()}"
+            uri = part.url or data_uri(kind, part.raw)
             updates.append(Attachment(uri=uri, media_type=kind, name=name))
     return updates
 

@@ -25,7 +25,7 @@ from ..config import HANDOFF_PREFIX, TRIAGE
 from ..errors import TurnError
 from ..records import Entry, Handoff, Reply
 from ..scope import current_run
-from ..scope.transcript import attachments_of
+from ..scope.transcript import attachments_of, content_of
 from .link import Interrupted, Unavailable
 from .thread import Part, Thread
 from .transport import Declined, Transport
@@ -131,6 +131,4 @@ async def _after_decision(thread: Thread, messages: Sequence[Message]) -> AsyncG
 
 
 def _content(part: Part) -> Content:
-    if isinstance(part, str):
-        return Content.from_text(part)
-    return Content.from_uri(part.uri, media_type=part.media_type, name=part.name)
+    return Content.from_text(part) if isinstance(part, str) else content_of(part)

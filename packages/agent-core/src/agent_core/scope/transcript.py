@@ -24,6 +24,10 @@ def excerpt(result: str, limit: int) -> str:
     return f"{result[:limit]}\n[Only the first {limit:,} of {len(result):,} characters are shown.]"
 
 
+def content_of(file: Attachment) -> Content:
+    return Content.from_uri(file.uri, media_type=file.media_type, name=file.name)
+
+
 def attachments_of(contents: Iterable[Content]) -> tuple[Attachment, ...]:
     return tuple(
         Attachment(uri=content.uri, media_type=content.media_type or "application/octet-stream", name=content.name)
@@ -183,5 +187,5 @@ def part_of(agent: str, entries: Sequence[Entry], *, asked: bool = False) -> lis
 
 
 def _contents(text: str, attachments: Sequence[Attachment]) -> list[Content]:
-    files = [Content.from_uri(file.uri, media_type=file.media_type, name=file.name) for file in attachments]
+    files = [content_of(file) for file in attachments]
     return [Content.from_text(text), *files] if text or not files else files

@@ -17,7 +17,6 @@ from agent_framework import (
     ChatContext,
     ChatMiddleware,
     ChatResponse,
-    Content,
     Message,
     WorkflowEvent,
 )
@@ -29,6 +28,7 @@ from pydantic_core import to_json
 from ..errors import TurnError
 from ..records import Attachment, Handoff, Reply
 from ..scope import AgentRun, current_run
+from ..scope.transcript import content_of
 from ..scope.turn_scope import storable
 from .plan import Member, Plan
 from .steps import begin_step, end_step, step_scope
@@ -71,8 +71,9 @@ class RunWorkflow(ChatMiddleware):
             raise TurnError("empty_response", f"The workflow of {outer.config.name} ended with no output.")
         if not outer.holds_text:
             outer.scope.reply(outer.config.name, text, run.files)
-        files = [Content.from_uri(file.uri, media_type=file.media_type, name=file.name) for file in run.files]
-        context.result = ChatResponse(messages=Message("assistant", [text, *files]), finish_reason="stop")
+        context.result = ChatResponse(
+            messages=Message("assistant", [text, *map(content_of, run.files)]), finish_reason="stop"
+        )
 
 
 class _Run:

@@ -1,10 +1,9 @@
 """Turns a file into an attachment."""
 
-import base64
 from pathlib import Path
 
 from ...errors import AgentCoreError
-from ...records import Attachment
+from ...records import Attachment, data_uri
 
 MEDIA_TYPES = {
     ".png": "image/png",
@@ -22,5 +21,4 @@ def attach(path: Path) -> Attachment:
         raise AgentCoreError(f"{path} cannot be attached. Give an image or a PDF: {', '.join(MEDIA_TYPES)}.")
     if not 0 < (size := path.stat().st_size) <= LARGEST:
         raise AgentCoreError(f"{path} has {size:,} bytes. An attachment has 1 to {LARGEST:,}.")
-    data = base64.b64encode(path.read_bytes()).decode()
-    return Attachment(uri=f"data:{media_type};base64,{data}", media_type=media_type, name=path.name)
+    return Attachment(uri=data_uri(media_type, path.read_bytes()), media_type=media_type, name=path.name)

@@ -1,6 +1,5 @@
 """Reads a request: whom it is from and for, and the turn that its message asks for."""
 
-import base64
 import mimetypes
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,7 +11,7 @@ from a2a.types import Message, Part, Role
 from a2a.utils.errors import ContentTypeNotSupportedError, InvalidParamsError
 from starlette.requests import Request
 
-from ...records import Attachment
+from ...records import Attachment, data_uri
 from ...stores.base import digest, to_json
 from ...turn import Caller, Turn
 from ..refusals import Refusal
@@ -93,7 +92,7 @@ def _file(part: Part) -> Attachment | str:
     name = part.filename or part.url.partition("?")[0]
     kind = part.media_type.partition(";")[0].strip().lower() or mimetypes.guess_type(name)[0] or ""
     if kind.startswith("image/") or kind == "application/pdf":
-        uri = part.url or f"data:{kind};base64,{base64.b64encode(part.raw).decode()}"
+        uri = part.url or data_uri(kind, part.raw)
         return Attachment(uri=uri, media_type=kind, name=part.filename or None)
     if (kind.startswith("text/") or kind == "application/json") and not part.url:
         with suppress(UnicodeDecodeError):
