@@ -1,6 +1,6 @@
 """Errors, split by who must act. Each message is safe to show and holds no secret."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 
 
@@ -38,6 +38,13 @@ class Blocked(AgentCoreError):
 
 class ToolError(Exception):
     """Raise this in a tool to tell the model what went wrong. No other exception's text reaches it."""
+
+
+def causes(error: BaseException | None) -> Iterator[BaseException]:
+    """Yield the error, then what it was raised from, and so on."""
+    while error:
+        yield error
+        error = error.__cause__
 
 
 def did_you_mean(name: str, known: Iterable[str]) -> str:

@@ -25,13 +25,13 @@ from a2a.types import (
 from a2a.utils.errors import A2AError, InvalidParamsError, TaskNotFoundError, UnsupportedOperationError
 from google.protobuf.json_format import ParseDict
 
-from ..errors import TurnError
+from ..errors import TurnError, causes
 from ..records import Attachment
 from ..services import RemoteAgent
 from ..settings import Settings
 from .a2a_card import check_card, fetch_card
 from .a2a_reply import ReplyReader, data_in
-from .access import Access, caller_header, causes, never_sent
+from .access import Access, caller_header, never_sent
 from .link import Interrupted, Link, Unavailable
 from .transport import Ask, Declined, Keep, Request, Update
 

@@ -1,11 +1,11 @@
 """How requests reach a service: its HTTP client, its credentials and the caller's name."""
 
-from collections.abc import Iterator
 from http.cookiejar import DefaultCookiePolicy
 from urllib.parse import quote
 
 import httpx2
 
+from ..errors import causes
 from ..models.credentials import CachedCredential, create_credential
 from ..models.endpoints import is_loopback
 from ..services import Service
@@ -23,12 +23,6 @@ def caller_header(user: str) -> dict[str, str]:
 def is_private(url: httpx2.URL) -> bool:
     """Whether no one between here and there can read a request."""
     return url.scheme == "https" or (url.scheme == "http" and is_loopback(url.host))
-
-
-def causes(error: BaseException | None) -> Iterator[BaseException]:
-    while error:
-        yield error
-        error = error.__cause__
 
 
 def never_sent(error: BaseException) -> bool:

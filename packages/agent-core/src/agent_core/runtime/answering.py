@@ -4,7 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 
-from ..errors import AgentCoreError, TurnError
+from ..errors import AgentCoreError, TurnError, causes
 from ..events import Event, Route
 from ..factory import Team
 from ..middleware.logs import log_failure
@@ -90,11 +90,9 @@ def _without_repeat(agent: str, emit: Callable[[Event], None]) -> Callable[[Even
 
 def explained(error: BaseException, settings: Settings) -> AgentCoreError:
     """Find our own error inside the framework's. Any other's text may quote a request, and is not shown."""
-    cause: BaseException | None = error
-    while cause:
+    for cause in causes(error):
         if isinstance(cause, AgentCoreError):
             return cause
-        cause = cause.__cause__
     if failure := explain(error):
         return failure
     log_failure(log, "A turn", error, settings)
