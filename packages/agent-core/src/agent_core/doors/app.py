@@ -16,7 +16,7 @@ from ..settings import Settings
 from . import probes
 from .callers import Callers
 from .door import Door
-from .exposure import allowed_origins, check_agents, check_deployment
+from .exposure import allowed_origins, check_agents, check_exposure
 from .gate import Gate
 from .service import Service
 from .wing import Wing
@@ -30,7 +30,7 @@ def create_app(
     `routes` are served beside those that the settings name, behind the same authentication and limits.
     """
     settings = settings or (runtime.settings if runtime else Settings.load())
-    check_deployment(settings)
+    check_exposure(settings)
     if runtime:
         check_agents(settings, runtime.registry)
     return App(settings, runtime, [*routes, *_named_routes(settings)])

@@ -19,7 +19,7 @@ def listening_host(settings: Settings) -> str:
     return settings.host or ("0.0.0.0" if settings.foundry_hosting_environment else "127.0.0.1")
 
 
-def check_deployment(settings: Settings) -> None:
+def check_exposure(settings: Settings) -> None:
     """Refuse to start where conversations would be open to anyone, or lost."""
     if is_open(settings):
         for host in (listening_host(settings), _host_of(settings.public_url or "//localhost")):

@@ -13,12 +13,12 @@ from ..process import settle
 from ..runtime.turns import Runtime
 from ..settings import Settings
 from .app import App, create_app
-from .exposure import check_deployment, listening_host
+from .exposure import check_exposure, listening_host
 
 
 def serve(settings: Settings, announce: Callable[[str], None]) -> None:
     """Serve on the settings' address, and tell `announce` its URL once requests can be sent."""
-    check_deployment(settings)
+    check_exposure(settings)
 
     async def main(listener: socket.socket) -> None:
         async with Runtime(settings) as runtime:

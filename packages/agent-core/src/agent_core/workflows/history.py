@@ -17,7 +17,7 @@ STEP = "step:"
 """No tool's name holds a colon."""
 
 
-def part_of(entries: Sequence[Entry], specialist: str, step: str) -> tuple[list[Entry], bool]:
+def seen_by_step(entries: Sequence[Entry], specialist: str, step: str) -> tuple[list[Entry], bool]:
     """Leave out the steps, and other steps' tool calls. Also say whether this step ran."""
     kept: list[Entry] = []
     current, ran = None, False
@@ -45,6 +45,6 @@ class StepTranscript(Transcript):
             return self._whole.view("", this_turn, **options)
         # Those notes are on the work of all the specialist's agents.
         self.summary = replace(self.summary, private={})
-        parts = [(record, *part_of(record.entries, agent, config.name)) for record in self._whole.records]
+        parts = [(record, *seen_by_step(record.entries, agent, config.name)) for record in self._whole.records]
         self.records = [replace(record, entries=tuple(kept) if ran or not own else ()) for record, kept, ran in parts]
         return super().view(agent, this_turn, **options | {"private": True})

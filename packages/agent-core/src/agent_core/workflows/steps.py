@@ -9,7 +9,7 @@ from ..config import AgentConfig
 from ..events import Event, Text, ToolCalled, ToolReturned
 from ..records import Entry, Handoff, ToolUse
 from ..scope import TurnScope, current_turn
-from .history import STEP, StepTranscript, part_of
+from .history import STEP, StepTranscript, seen_by_step
 
 
 def begin_step(scope: TurnScope, specialist: str, step: str) -> None:
@@ -43,7 +43,7 @@ def step_scope(
 
     desk = copy.copy(scope.desk)
     desk.waiting, desk.asked = {id: scope.desk.waiting[id] for id in resumed}, []
-    seen, calls_before = [*part_of(scope.entries, specialist, config.name)[0], *notes], scope.tool_calls
+    seen, calls_before = [*seen_by_step(scope.entries, specialist, config.name)[0], *notes], scope.tool_calls
     own = replace(
         scope,
         turn=replace(scope.turn, stream=scope.turn.stream and say is not None),
