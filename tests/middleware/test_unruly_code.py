@@ -2,6 +2,8 @@
 
 import asyncio
 import json
+import subprocess
+import sys
 from typing import Any
 
 import pytest
@@ -209,3 +211,37 @@ async def test_a_delegated_turn_that_failed_goes_on_from_its_answers(start, mode
     assert (await send(runtime, "go")).text == "All done."
     assert len(keys) == 1
     assert [item.text for item in model.requests[-1].messages if item.role == "user"] == ["go"]
+
+
+@pytest.mark.parametrize("pinned", [None, "billing"])
+async def test_a_tool_that_was_interrupted_is_not_repeated_by_a_resend(start, pinned):
+    began = []
+
+    async def lookup(invoice: int) -> str:
+        """Never ends."""
+        began.append(turn.cancel())
+        await asyncio.Event().wait()
+
+    hanging = billing.config.model_copy(update={"tools": [lookup]})
+    runtime = await start(hanging, helpdesk.config, turn_timeout_seconds=20)
+    turn = asyncio.create_task(send(runtime, "invoice 7", agent=pinned))
+    await asyncio.wait([turn])
+    assert (await send(runtime, "invoice 7", agent=pinned)).text.startswith("billing says: Outcome unknown")
+    assert len(began) == 1
+
+
+def test_hung_threads_neither_hold_up_other_work_nor_prevent_an_exit():
+    program = """
+import asyncio, time
+from agent_core.tools import threads
+
+async def main():
+    threads.GRACE_SECONDS = 0
+    threads.outlive_hung_threads()
+    for _ in range(40):
+        asyncio.get_running_loop().run_in_executor(None, time.sleep, 1000)
+    print(await asyncio.to_thread(str, "free"))
+
+asyncio.run(main())
+"""
+    assert subprocess.check_output([sys.executable, "-c", program], text=True, timeout=30).strip() == "free"

@@ -9,6 +9,7 @@ from ..process import settle
 from ..runtime.conversations import Conversations
 from ..settings import Settings
 from ..stores import open_store
+from ..tools.threads import outlive_hung_threads
 
 if TYPE_CHECKING:
     from ..runtime.turns import Runtime
@@ -29,6 +30,7 @@ async def open_runtime(settings: Settings) -> AsyncGenerator["Runtime"]:
     """Start the runtime. Until it closes, whatever a specialist prints goes to standard error."""
     from rich.console import Console
 
+    outlive_hung_threads()
     console = Console(stderr=True)
     async with AsyncExitStack() as stack:
         stack.enter_context(redirect_stdout(sys.stderr))

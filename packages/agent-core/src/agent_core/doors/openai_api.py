@@ -48,7 +48,7 @@ def parse(body: bytes, shape: type[T]) -> T:
     try:
         return msgspec.json.decode(body, type=shape)
     except (msgspec.DecodeError, UnicodeError) as error:
-        raise Refusal("bad_request", f"The request's body cannot be read: {error}.") from None
+        raise Refusal("bad_request", f"The request's body cannot be read: {str(error)[:300]}.") from None
 
 
 def specialist_named(model: str | None, service: Service) -> str | None:

@@ -1,5 +1,6 @@
 """What happens around each tool call: approval, the journal, events and the log."""
 
+import asyncio
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from datetime import UTC, datetime
@@ -14,7 +15,7 @@ from agent_framework import (
     MiddlewareTermination,
 )
 
-from ..config import is_routing_tool
+from ..config import TRIAGE, is_routing_tool
 from ..errors import Blocked, StoreError, ToolError, TurnError
 from ..events import ToolCalled, ToolReturned
 from ..records import Approval, ToolUse
@@ -34,6 +35,7 @@ from .policy import Policy
 LONGEST_RESULT = 10_000_000
 CANNOT_ASK = "Not run: this needs approval, which cannot be given here. Tell the user to ask in a stored conversation."
 NO_OTHER_APPROVER = "Not run: the user is this tool's only approver, and no one can approve their own request."
+INTERRUPTED = "Outcome unknown: the call was interrupted. It may or may not have taken effect."
 RESULT_LOST = "The tool ran, but its result cannot be shown. Do not run it again."
 
 Next = Callable[[], Awaitable[None]]
@@ -145,6 +147,13 @@ class _Call:
         try:
             with contained():
                 await self._call_next()
+        except asyncio.CancelledError:
+            # It may still take effect, so a resend must not repeat it blindly. An approval has its journal for that.
+            if not self._approval and self._agent != TRIAGE:
+                scope.tools_ran = True
+                use = ToolUse(agent=self._agent, tool=self._tool, arguments=self._arguments, result=INTERRUPTED)
+                scope.entries.append(use)
+            raise
         except MiddlewareTermination as stop:
             # An author's middleware answered in the tool's place. The model still has to word the reply.
             succeeded, result = False, self._context.result or stop.result
