@@ -54,7 +54,7 @@ class Catalogue:
         if not len(self._team.registry):
             scope.route(TRIAGE, "triage")
             scope.reply(TRIAGE, "No specialist is installed. Add one with `agent-core scaffold NAME`.")
-        elif getattr(self._team.client, "can_route", True):
+        elif self._team.can_route:
             return False
         elif names := resumed(scope):
             for name in names:

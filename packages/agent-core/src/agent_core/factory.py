@@ -88,6 +88,11 @@ class Team:
         self._opened.push_async_callback(self.links.close)
         self._alone: dict[str, Agent[Any]] = {}
 
+    @property
+    def can_route(self) -> bool:
+        """False for a model, such as the embedded one, that is too small to do triage or write a summary."""
+        return getattr(self.client, "can_route", True)
+
     def agent(
         self,
         specialist: Specialist,

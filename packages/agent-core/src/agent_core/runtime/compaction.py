@@ -36,7 +36,7 @@ class Compactor:
         self._store = store
         self._settings = settings = team.settings
         # A model that cannot be trusted to route cannot be trusted to summarise.
-        self._summarises = settings.compaction == "summary" and getattr(team.client, "can_route", True)
+        self._summarises = settings.compaction == "summary" and team.can_route
         self._in_background = self._summarises and settings.compaction_runs == "background"
         self._jobs: dict[Key, asyncio.Task[None]] = {}
 
