@@ -3,11 +3,11 @@
 `msgspec.json.encode(event)` gives the public JSON form, with the event's kind in `type`.
 """
 
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from msgspec import Struct
 
-from .records import Usage
+from .records import Approval, Usage
 
 RoutedBy = Literal["match", "stay", "triage", "handoff"]
 
@@ -47,6 +47,10 @@ class ApprovalAsked(Struct, frozen=True, kw_only=True, tag="approval"):
     agent: str
     tool: str
     arguments: dict[str, Any]
+
+    @classmethod
+    def of(cls, approval: Approval) -> Self:
+        return cls(id=approval.id, agent=approval.agent, tool=approval.tool, arguments=approval.arguments)
 
 
 class Done(Struct, frozen=True, kw_only=True, tag="done"):

@@ -143,7 +143,7 @@ class StoredTurn:
     def _done(self, record: TurnRecord, approvals: list[Approval]) -> Done:
         mine = [approval for approval in approvals if not approval.approvers]
         for asked in mine:
-            self._emit(ApprovalAsked(id=asked.id, agent=asked.agent, tool=asked.tool, arguments=asked.arguments))
+            self._emit(ApprovalAsked.of(asked))
         return done(self._lease.head.id, replace(record, pending=tuple(asked.id for asked in mine)))
 
     async def _approval(self, id: str) -> Approval:

@@ -68,7 +68,7 @@ async def _catch_up(runtime: "Runtime", chat: Chat) -> list[TurnRecord]:
         return []
     chat.stored = True
     chat.pending = [
-        ApprovalAsked(id=approval.id, agent=approval.agent, tool=approval.tool, arguments=approval.arguments)
+        ApprovalAsked.of(approval)
         for approval in stored.approvals
         if approval.status == "pending" and approval.can_approve(chat.caller.user_id)
     ]
