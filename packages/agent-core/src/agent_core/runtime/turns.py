@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import secrets
 import time
 from collections.abc import AsyncGenerator
 from contextlib import AsyncExitStack
@@ -19,7 +18,7 @@ from ..scope.desk import ApprovalDesk
 from ..scope.transcript import Transcript
 from ..settings import Settings
 from ..stores import open_store
-from ..stores.base import Store, digest
+from ..stores.base import Store
 from ..telemetry import span, turn_seconds
 from ..turn import Turn
 from .answering import Answerer, explained
@@ -27,6 +26,7 @@ from .approvers import check_approvers, decide_for_requester
 from .checks import check_turn
 from .compaction import Compactor
 from .conversations import Conversations
+from .ids import new_conversation_id
 from .log import LogReader
 from .recording import done, record_of
 from .retention import keep_sweeping
@@ -142,7 +142,9 @@ class Runtime:
                     if approval and approval.requested_by != turn.caller.user_id:
                         last = await decide_for_requester(turn, approval, self.conversations, self._run_unseen, watch)
                     else:
-                        conversation = conversation or (approval.conversation if approval else _new_id(turn))
+                        conversation = conversation or (
+                            approval.conversation if approval else new_conversation_id(turn.request_id)
+                        )
                         traced.set_attribute("gen_ai.conversation.id", conversation)
                         run = self._run_stored if turn.persist else self._run_unstored
                         last = await run(replace(turn, conversation=conversation), watch)
@@ -184,8 +186,3 @@ class Runtime:
         scope.take_history(self.registry)
         await self._answerer.answer(scope)
         return done(conversation, record_of(scope, 0))
-
-
-def _new_id(turn: Turn) -> str:
-    """A resend must find the conversation that the first try started."""
-    return digest(turn.request_id)[:16] if turn.request_id else secrets.token_hex(8)

@@ -1,7 +1,6 @@
 """One caller's side of a conversation."""
 
 import asyncio
-import secrets
 import sys
 from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
@@ -9,6 +8,7 @@ from dataclasses import dataclass, field, replace
 
 from ...events import ApprovalAsked, Done, Error, Event
 from ...records import Attachment
+from ...runtime.ids import new_conversation_id
 from ...turn import Caller, Turn
 from ..lines import arriving_lines
 from ..views import View
@@ -18,16 +18,12 @@ Source = Callable[[Turn], AsyncGenerator[Event]]
 """Anything shaped like `Runtime.run`."""
 
 
-def new_conversation() -> str:
-    return secrets.token_hex(8)
-
-
 @dataclass(kw_only=True)
 class Chat:
     run: Source
     view: View
     caller: Caller
-    conversation: str = field(default_factory=new_conversation)
+    conversation: str = field(default_factory=new_conversation_id)
     agent: str | None = None
     stream: bool = True
     attachments: Sequence[Attachment] = ()
@@ -48,7 +44,7 @@ class Chat:
         return self.view if isinstance(self.view, TextView) and self.view.out.isatty() and sys.stdin.isatty() else None
 
     def start_over(self) -> None:
-        self.conversation, self.pending, self.stored = new_conversation(), [], False
+        self.conversation, self.pending, self.stored = new_conversation_id(), [], False
 
     async def say(self, text: str) -> bool:
         """Send a message, show its turn, and say whether it succeeded."""
