@@ -121,7 +121,7 @@ def secrets_in_project_file(project: Path) -> list[Entry]:
 def served_by(settings: Settings, registry: AgentRegistry) -> list[Declaration]:
     """List the specialists whose tools run in a service with these settings."""
     chosen = [each for each in registry.declarations if settings.agents is None or each.point.name in settings.agents]
-    alone = len(settings.agents or ()) == 1
+    alone = settings.serves_one_specialist
     return [each for each in chosen if alone or each.config.name not in settings.hosted_agents]
 
 
