@@ -21,6 +21,7 @@ def noise(size):
     return base64.b64encode(random.Random(size).randbytes(size * 3 // 4)).decode()
 
 
+@pytest.mark.slow
 async def test_two_replicas_behave_like_one_dictionary(either, connect):
     stores, rng, model = [connect(either), connect(either)], random.Random(1), {key: {} for key in KEYS}
     for step in range(120):
