@@ -17,6 +17,10 @@ from .output import inert
 class Commands(click.Group):
     """Finds its commands in `commands/`, and turns their expected failures into one message."""
 
+    def main(self, *args: Any, **options: Any) -> Any:
+        # On Windows, click would put variables' values and files' names into a message that has `$NAME` or `*`.
+        return super().main(*args, windows_expand_args=False, **options)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return sorted(module.name for module in pkgutil.iter_modules(commands.__path__))
 

@@ -62,7 +62,8 @@ def _visit(entry: os.DirEntry[str], name: str, root: Path, listing: Listing) -> 
     if not name.isascii() and name != (readable := name.encode(errors="replace").decode()):
         listing.problems[readable] = "Its name is not UTF-8. Rename it."
         return None
-    status = entry.stat()
+    # On Windows `entry.stat()` gives the folder's copy, which lags behind an open or hard-linked file.
+    status = os.stat(entry.path)  # noqa: PTH116 (a Path for each file would slow the check)
     if os.name == "nt" and getattr(status, "st_file_attributes", 0) & stat.FILE_ATTRIBUTE_HIDDEN:
         return None
     # Folders are resolved too, because Windows' junctions do not count as links.
