@@ -13,7 +13,7 @@ from agent_core.cli.project import OUR_LOGGERS
 def installed(monkeypatch):
     """The configs that the command discovers. A test changes the list."""
     configs = []
-    monkeypatch.setattr(AgentRegistry, "discover", lambda only=None: AgentRegistry(configs))
+    monkeypatch.setattr(AgentRegistry, "discover", lambda only=None, offline=False: AgentRegistry(configs))
     return configs
 
 

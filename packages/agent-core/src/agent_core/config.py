@@ -145,6 +145,12 @@ class AgentConfig(BaseModel):
         """Name the variables that its services need."""
         return list(dict.fromkeys(name for service in self.services for name in service.variables))
 
+    def offline(self) -> Self:
+        """Return a copy with no MCP server or remote agent. A remote specialist becomes one that a model plays."""
+        tools = [tool for tool in self.tools if not isinstance(tool, Service)]
+        agents = [agent.offline() for agent in self.agents]
+        return self.model_copy(update={"tools": tools, "remote": None, "agents": agents})
+
     @classmethod
     def from_yaml(cls, path: str | Path) -> Self:
         """Read the same fields from a YAML file."""

@@ -4,7 +4,7 @@ import sys
 import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import redirect_stdout
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
@@ -77,8 +77,8 @@ class AgentRegistry:
             self._add(given if isinstance(given, Specialist) else Specialist.load(given))
 
     @classmethod
-    def discover(cls, only: Sequence[str] | None = None) -> Self:
-        """Load every entry point in `agent_core.agents`, or those named in `only`."""
+    def discover(cls, only: Sequence[str] | None = None, *, offline: bool = False) -> Self:
+        """Load every entry point in `agent_core.agents`, or those named in `only`. See `AgentConfig.offline`."""
         registry = cls()
         found = entry_points(group=GROUP)
         for name in set(only or ()) - found.names:
@@ -91,6 +91,8 @@ class AgentRegistry:
             for point in sorted(chosen, key=lambda point: (point.name, _package_of(point) or "")):
                 try:
                     registry.declarations.append(declared := _import(point))
+                    if offline:
+                        declared = replace(declared, config=declared.config.offline())
                     loaded.append((point, declared.load()))
                 except (Exception, SystemExit) as error:
                     registry._set_aside(point, error)

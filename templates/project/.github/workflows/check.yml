@@ -28,6 +28,10 @@ jobs:
         run: uv run pyright
       - name: Validate
         run: uv run agent-core validate
+        # List each variable that a specialist needs. Nothing is contacted, so a key can be any word:
+        # env:
+        #   MAPS_URL: https://maps.example.com/mcp
+        #   MAPS_KEY: unused
       - name: Tests
         run: uv run pytest
       - name: Routing gate

@@ -10,7 +10,8 @@ from . import bundle
 from .names import module_of, package_of
 from .rendering import render
 
-_SERVER = re.compile(r"(?:mcp:)?(?P<name>[A-Za-z0-9_-]+)[:=](?P<url>(?:https?://|\$\{)\S+)")
+_URL = r"(?:https?://|\$\{)\S+"
+_SERVER = re.compile(rf"(?:mcp:)?(?P<name>[A-Za-z0-9_-]+)[:=](?P<url>{_URL})")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +24,8 @@ class Blueprint:
     mcp: Sequence[str] = ()
     """MCP servers, each as `NAME:URL`."""
     knowledge: bool = False
+    remote: str | None = None
+    """The address of an A2A agent that answers for it."""
     template: str | None = None
     """A copier template's folder or git URL, in place of ours."""
 
@@ -37,7 +40,17 @@ class Blueprint:
             "yaml": self.yaml,
             "mcp": [_mcp_tool(server) for server in self.mcp],
             "knowledge": self.knowledge,
+            "remote": self._remote_url(),
         }
+
+    def _remote_url(self) -> str:
+        if self.remote is None:
+            return ""
+        if self.mcp or self.knowledge:
+            raise ConfigError("A remote specialist has no tools here, so --remote takes no --mcp or --knowledge.")
+        if not re.fullmatch(_URL, self.remote.strip()):
+            raise ConfigError("--remote takes a URL, such as https://weather.example.com or '${WEATHER_URL}'.")
+        return self.remote.strip()
 
     def write(self, folder: Path, *, ask: bool = False) -> None:
         template = self.template or bundle.home() / "templates/agent"

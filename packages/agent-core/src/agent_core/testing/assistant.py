@@ -58,6 +58,7 @@ class Assistant:
         user: str = "tester",
         variables: Mapping[str, str] | None = None,
         configured: bool = False,
+        offline: bool = False,
         **settings: Any,
     ) -> Chat:
         """Load these specialists, by entry-point name or as configs; or all that are installed."""
@@ -65,7 +66,7 @@ class Assistant:
             self._monkeypatch.setenv(name, value)
         if configured:
             settings = self._configured() | settings
-        registry, portal = _registry(specialists or settings.get("agents") or ()), self._portal
+        registry, portal = _registry(specialists or settings.get("agents") or (), offline), self._portal
         if self._recording:
             model, take_faults = None, self._recording.take_faults
             where, credential = self._recording.model_settings()
@@ -113,12 +114,15 @@ class Assistant:
         return self._stack.enter_context(start_blocking_portal())
 
 
-def _registry(specialists: Sequence[str | AgentConfig]) -> AgentRegistry:
+def _registry(specialists: Sequence[str | AgentConfig], offline: bool) -> AgentRegistry:
     names = [given for given in specialists if isinstance(given, str)]
     installed = entry_points(group=GROUP).names
     for name in set(names) - installed:
         pytest.fail(f"No installed package has the entry point {name!r}. Run `uv sync`.{did_you_mean(name, installed)}")
-    found = AgentRegistry.discover(names if specialists else None)
+    found = AgentRegistry.discover(names if specialists else None, offline=offline)
     if found.problems:
-        pytest.fail("\n".join(map(str, found.problems)))
-    return AgentRegistry([*found, *(given for given in specialists if not isinstance(given, str))])
+        needs_variables = not offline and any(each.config.variables for each in found.declarations)
+        advice = ["A test reads no .env. Pass variables={...}, or offline=True to leave the services out."]
+        pytest.fail("\n".join([*map(str, found.problems), *(advice if needs_variables else ())]))
+    configs = [given for given in specialists if not isinstance(given, str)]
+    return AgentRegistry([*found, *(config.offline() if offline else config for config in configs)])

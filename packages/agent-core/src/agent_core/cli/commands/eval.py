@@ -79,7 +79,7 @@ def command(
     )
     # A tool that prints must not corrupt the JSON.
     with _progress() as progress, redirect_stdout(sys.stderr):
-        report = evaluate(plan, AgentRegistry.discover(settings.agents), settings, progress)
+        report = evaluate(plan, AgentRegistry.discover(settings.agents, offline=matcher_only), settings, progress)
     if as_json:
         print_json(report)
     else:

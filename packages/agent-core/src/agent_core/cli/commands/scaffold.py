@@ -17,6 +17,7 @@ from ..output import inert
 @click.option("--yaml", is_flag=True, help="Declare it in agent.yaml instead of Python.")
 @click.option("--mcp", metavar="NAME:URL", multiple=True, help="Give it an MCP server's tools. Repeatable.")
 @click.option("--knowledge", is_flag=True, help="Give it a folder of documents to answer from.")
+@click.option("--remote", metavar="URL", help="Have the A2A agent at this address answer for it.")
 @click.option("--template", metavar="PATH|URL", help="Use your team's copier template.")
 @click.option("--no-install", is_flag=True, help="Leave installing to the next `uv run`.")
 def command(
@@ -26,6 +27,7 @@ def command(
     yaml: bool,
     mcp: tuple[str, ...],
     knowledge: bool,
+    remote: str | None,
     template: str | None,
     no_install: bool,
 ) -> None:
@@ -49,19 +51,21 @@ def command(
         yaml=yaml,
         mcp=mcp,
         knowledge=knowledge,
+        remote=remote,
         template=template,
     )
     if not no_install and sys.stderr.isatty():
         click.echo("Installing. The first time, this downloads the project's dependencies.", err=True)
     folder = add_specialist(project, blueprint, install=not no_install, ask=ask)
+    wanted = "about 20 examples" if remote else "about 20 examples and its own tools"
     click.echo(
-        f"Added {inert(str(folder))}. Give it about 20 examples and its own tools. Then, in the project's folder:\n"
+        f"Added {inert(str(folder))}. Give it {wanted}. Then, in the project's folder:\n"
         f"  uv run pytest agents/{name}\n"
         "  uv run agent-core validate\n"
         "  uv run agent-core chat"
     )
-    if variables := dict.fromkeys(re.findall(r"\$\{(\w+)\}", " ".join(mcp))):
-        click.echo(f"It needs {', '.join(variables)}, in .env or the environment, and in CI.")
+    if variables := dict.fromkeys(re.findall(r"\$\{(\w+)\}", " ".join([*mcp, remote or ""]))):
+        click.echo(f"It needs {', '.join(variables)}, in .env, for `validate` in CI, and in azure.yaml to deploy.")
 
 
 def _ask_for_examples() -> tuple[str, ...]:
