@@ -11,7 +11,7 @@ from pathlib import Path
 
 from agent_core import Memory, Settings
 from agent_core.stores import open_store
-from tests.stores.programs import free_port
+from tests.programs import free_port
 from tests.stores.tiers import connection_string, running_azurite, running_redis
 
 SIZES = (100, 50_000, 500_000, 5_000_000)

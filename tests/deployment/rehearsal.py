@@ -1,7 +1,6 @@
 """Builds the Dockerfile without Docker, and starts its command as Foundry would, with Azure played on loopback."""
 
 import json
-import os
 import re
 import shlex
 import subprocess
@@ -15,13 +14,12 @@ from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
 
 import httpx2
-import pytest
 
 from agent_core.deployment.context import BuildContext
 from agent_core.deployment.plan import FROM_AZURE, ROUTER, Plan
 from agent_core.testing.script import Answer, Call
-from tests.scaffolding.support import program, run
-from tests.stores.programs import free_port
+from tests.programs import free_port, missing, program
+from tests.scaffolding.support import run
 
 CLIENT_ID = "11111111-2222-3333-4444-555555555555"
 # In mounts of its own: every one read-only, but for the home folder.
@@ -95,7 +93,7 @@ class Image:
         """Run the image's command with nothing of this process's environment."""
         unshare = [program("unshare"), "--user", "--map-root-user", "--mount"]
         if subprocess.run([*unshare, "true"], capture_output=True).returncode:
-            (pytest.fail if os.environ.get("CI") else pytest.skip)("This system allows no user namespaces.")
+            missing("This system allows no user namespaces.")
         home.mkdir()
         moved = {name: value.replace(self.variables["HOME"], str(home)) for name, value in self.variables.items()}
         command = [*unshare, "sh", "-c", READ_ONLY, "sh", *self.command]

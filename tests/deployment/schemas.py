@@ -9,11 +9,11 @@ import os
 from functools import cache
 from pathlib import Path
 
-import pytest
 from jsonschema import Draft201909Validator
 from referencing import Registry, Resource
 from referencing.jsonschema import DRAFT7
 
+from tests.programs import missing
 from tests.scaffolding.support import ROOT
 
 FOLDER = Path(os.environ.get("AGENTCORE_TEST_SCHEMAS") or ROOT.parent / "shared/schemas")
@@ -26,7 +26,7 @@ UNLISTED = ("AppInsights", "AzureStorageAccount")
 
 def read(name):
     if not FOLDER.is_dir():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("Set AGENTCORE_TEST_SCHEMAS to Azure's schemas.")
+        missing("Set AGENTCORE_TEST_SCHEMAS to Azure's schemas.")
     return json.loads((FOLDER / name).read_bytes())
 
 

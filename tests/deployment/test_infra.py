@@ -13,8 +13,8 @@ from agent_core.deployment.plan import SETTINGS, Plan
 from agent_core.stores.cosmos import schema
 from tests.deployment.rehearsal import instructions
 from tests.deployment.schemas import manifest_errors, read, resource_errors
+from tests.programs import find_program
 from tests.scaffolding.support import ROOT, run
-from tests.stores.programs import find_program
 
 # This Bicep has no types for Foundry's resources, so they are compared with Azure's tables below.
 NO_TYPES = re.compile(r'BCP081: Resource type "Microsoft\.CognitiveServices/')

@@ -1,11 +1,11 @@
 """Headless Chromium, for the web chat's tests and screenshots."""
 
-import os
 import shutil
 from contextlib import asynccontextmanager
 
-import pytest
 from playwright.async_api import async_playwright
+
+from tests.programs import missing
 
 QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
 
@@ -14,8 +14,7 @@ QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "
 async def chromium():
     program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
     if not program:
-        stop = pytest.fail if os.environ.get("CI") else pytest.skip
-        stop("Chromium is not installed: run `source .ci/install/chromium.sh`.")
+        missing("Chromium is not installed: run `source .ci/install/chromium.sh`.")
     async with async_playwright() as playwright:
         arguments = [*QUIET, "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
         async with await playwright.chromium.launch(executable_path=program, args=arguments) as browser:

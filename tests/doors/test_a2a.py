@@ -23,6 +23,7 @@ from tests.cast.model import play, said
 from tests.doors.clients.a2a_sdk import A2a, OldA2a, data_part, fold, status_data, text_of
 from tests.doors.gated import Gated
 from tests.doors.servers import KEYS, until
+from tests.programs import missing
 
 ANN = Caller("ann")
 both_versions = pytest.mark.parametrize("version", [A2a, OldA2a], ids=["1.0", "0.3"])
@@ -249,7 +250,7 @@ async def test_data_and_text_files_reach_the_model_and_other_files_are_refused(s
 def test_the_javascript_client_holds_a_streamed_conversation(serve, model):
     modules = Path(__file__).parents[2] / ".tools/a2a-js/node_modules"
     if not (shutil.which("node") and modules.is_dir()):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("It needs node, and .ci/install/a2a-js.sh to have run.")
+        missing("It needs node, and .ci/install/a2a-js.sh to have run.")
     model.respond, model.pace = play, 0.002
     script, texts = Path(__file__).with_name("a2a_conversation.cjs"), ["invoice 7?", "refund 7", "approve"]
     command = ["node", script, serve().url, KEYS["ann"], *texts]

@@ -12,11 +12,12 @@ import pytest
 from click.testing import CliRunner
 
 from agent_core.cli import main
-from agent_core.settings import FOREIGN_VARIABLES, PREFIX
+from agent_core.testing.isolation import project_variables
 from agent_core.testing.script import Answer, Fail
 from agent_core.testing.server import ModelServer
 from tests.cast.model import everything, play, said
 from tests.cast.packages import cast_environment
+from tests.programs import missing
 
 GIF = base64.b64decode("R0lGODlhAQABAAAAACwAAAAAAQABAAACAkQBADs=")
 QUIET = "--disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-component-update"
@@ -30,12 +31,12 @@ def respond(request):
 @pytest.fixture(scope="module")
 def devui(tmp_path_factory):
     folder = tmp_path_factory.mktemp("devui")
-    foreign = {name for names in FOREIGN_VARIABLES.values() for name in names}
+    inherited = project_variables()
     with ModelServer(respond) as model:
         environment = {
             name: value
             for name, value in cast_environment(folder, model).items()
-            if os.environ.get(name) != value or not (name in foreign or name.startswith(PREFIX))
+            if os.environ.get(name) != value or name not in inherited
         }
         command = [sys.executable, "-m", "agent_core", "devui", "--port", "0", "--no-open"]
         with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True) as process:
@@ -112,7 +113,7 @@ def test_in_a_browser(devui):
     from playwright.sync_api import sync_playwright
 
     if not (chromium := shutil.which("chromium")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on PATH")
+        missing("chromium is not on PATH")
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium, args=QUIET.split()).new_page()
         requested = []

@@ -1,17 +1,17 @@
 """Serves an app on a loopback port that it keeps across stops and starts."""
 
 import asyncio
-import socket
 
 import uvicorn
+
+from tests.programs import free_port
 
 
 class Hosted:
     """Subclasses make a new app for each start, as a restarted process would. `requests` holds (path, headers)."""
 
     def __init__(self):
-        with socket.create_server(("127.0.0.1", 0)) as spare:
-            self.port = spare.getsockname()[1]
+        self.port = free_port()
         self.origin = f"http://127.0.0.1:{self.port}"
         self.requests = []
         self.intercept = None

@@ -5,7 +5,8 @@ import pytest
 from agent_core.scaffolding.bundle import BUNDLED
 from agent_core.testing.script import Answer, Call
 from agent_core.testing.server import ModelServer
-from tests.scaffolding.support import ROOT, program, run
+from tests.programs import program
+from tests.scaffolding.support import ROOT, run
 
 PARTS = ("pyproject.toml", "agent-core.toml", ".gitignore", "README.md", "packages", "router", "agents", *BUNDLED)
 

@@ -1,21 +1,12 @@
 import os
-import shutil
 import subprocess
 from pathlib import Path
 
-import pytest
 from click.testing import CliRunner
 
 from agent_core.cli import main
 
 ROOT = Path(__file__).parents[2]
-
-
-def program(name):
-    found = shutil.which(name)
-    if not found:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"{name} is not on PATH")
-    return found
 
 
 def cli(*arguments, code=0):

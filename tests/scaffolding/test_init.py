@@ -5,7 +5,8 @@ from importlib.metadata import distributions
 import pytest
 
 from agent_core.scaffolding import bundle
-from tests.scaffolding.support import ROOT, cli, program, run, snapshot, write
+from tests.programs import program
+from tests.scaffolding.support import ROOT, cli, run, snapshot, write
 
 CORE, ROUTER = "agent_core-1.0-py3-none-any.whl", "agent_router-1.0-py3-none-any.whl"
 

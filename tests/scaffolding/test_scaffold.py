@@ -12,7 +12,8 @@ from hypothesis import strategies as st
 from agent_core import AgentConfig
 from agent_core.scaffolding.rendering import python_string, quoted
 from tests.cast.packages import install
-from tests.scaffolding.support import ROOT, cli, program, run, snapshot, write
+from tests.programs import program
+from tests.scaffolding.support import ROOT, cli, run, snapshot, write
 
 AWKWARD = 'Books "trips" {{ 7 * 7 }} {% raw\n\\n """ ${HOME} l’été: #1\x1b[0m ' + "and more " * 20 + "😀"  # noqa: RUF001
 PACKAGE = '[project]\nname = "{{ package }}"\nversion = "1"\n'

@@ -6,19 +6,18 @@ must answer at the address that it prints. A `text` block holds lines that the l
 
 import re
 import shlex
-import socket
 import subprocess
 from urllib.request import urlopen
 
 import pytest
 from markdown_it import MarkdownIt
 
+from tests.programs import free_port
 from tests.scaffolding.support import ROOT, environment, run, write
 
 
 def visit(command, cwd, variables):
-    with socket.create_server(("127.0.0.1", 0)) as spare:
-        port = spare.getsockname()[1]
+    port = free_port()
     command = [*command, "--port", str(port), *["--no-open"] * ("devui" in command)]
     options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "encoding": "utf-8"}
     with subprocess.Popen(command, cwd=cwd, env=environment(variables), **options) as server:

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 
 import pytest
 
+from tests.programs import find_program, free_port, listening
 from tests.stores.front import Front
-from tests.stores.programs import find_program, free_port, listening
 
 ANY_KEY = base64.b64encode(b"any key will do").decode()
 

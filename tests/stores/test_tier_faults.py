@@ -19,8 +19,8 @@ from agent_core.runtime.moving import migrate
 from agent_core.stores.base import digest
 from agent_core.stores.tiers import cold as cold_tier
 from agent_core.stores.tiers import hot as hot_tier
+from tests.programs import free_port
 from tests.stores.cosmos import ANY_KEY
-from tests.stores.programs import free_port
 from tests.stores.test_tiers import LARGE, MEDIUM, SMALL, leftovers, memory_of
 from tests.stores.tiers import blobs, connection_string, copies, running_azurite, running_redis
 

@@ -9,7 +9,7 @@ import pytest
 from azure.storage.blob import ContainerClient
 from redis import Redis
 
-from tests.stores.programs import find_program, free_port, listening
+from tests.programs import find_program, free_port, listening
 
 ACCOUNT_KEY = base64.b64encode(b"the key of a test").decode()
 

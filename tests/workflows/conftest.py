@@ -3,8 +3,10 @@ import shutil
 
 import pytest
 
+from tests.programs import missing
+
 
 @pytest.fixture
 def dotnet():
     if not (shutil.which("dotnet") or os.environ.get("DOTNET_ROOT")):
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("needs the .NET runtime: source .ci/install/dotnet.sh")
+        missing("needs the .NET runtime: source .ci/install/dotnet.sh")

@@ -1,4 +1,4 @@
-"""Starts the outside programs that the stores are tested on, on loopback."""
+"""Finds the outside programs that tests need, and starts them on loopback."""
 
 import os
 import shutil
@@ -10,7 +10,16 @@ from pathlib import Path
 
 import pytest
 
-TOOLS = Path(__file__).parents[2] / ".tools"
+TOOLS = Path(__file__).parents[1] / ".tools"
+
+
+def missing(reason):
+    """Skip the test, or fail it in CI, where nothing may be missing."""
+    (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+def program(name):
+    return shutil.which(name) or missing(f"{name} is not on PATH")
 
 
 def find_program(name, script):
@@ -18,8 +27,7 @@ def find_program(name, script):
     folders = [os.environ["PATH"], TOOLS / script / "node_modules/.bin", TOOLS / script / "bin"]
     if found := shutil.which(name, path=os.pathsep.join(map(str, folders))):
         return found
-    stop = pytest.fail if os.environ.get("CI") else pytest.skip
-    stop(f"{name} is not installed: run `source .ci/install/{script}.sh`.")
+    missing(f"{name} is not installed: run `source .ci/install/{script}.sh`.")
 
 
 def free_port():
