@@ -9,10 +9,9 @@ from agent_core.doors.responses.records import RESPONSE
 from agent_core.errors import TurnError
 from agent_core.remote.thread import KIND as REMOTE
 from agent_core.runtime import retention
-from agent_core.runtime.documents import conversation_key
 from agent_core.runtime.exports import FILED_BESIDE
 from agent_core.runtime.moving import migrate
-from agent_core.stores.base import Document, Key
+from agent_core.stores.base import Document, Key, conversation_key
 from agent_core.stores.memory import Memory
 from tests.cast.billing import refunds
 from tests.cast.driver import ANN, decide, send

@@ -12,7 +12,7 @@ from msgspec import Struct, field
 from ..errors import ToolError, TurnError
 from ..records import Attachment
 from ..scope import AgentRun
-from ..stores.base import ANY, Document, Key, digest, to_json
+from ..stores.base import ANY, Document, conversation_key, digest, to_json
 from ..tools.injection import current_call
 from .calls import JOIN, cannot_approve, outages_told, stand_in, tool_name
 from .link import Interrupted
@@ -45,7 +45,7 @@ class Thread:
         self._as_tool = as_tool
         self._scope = scope = run.scope
         user = scope.turn.caller.user_id
-        self._key = Key.of(user, "conversation", scope.conversation)
+        self._key = conversation_key(user, scope.conversation)
         epoch = scope.transcript.epoch if scope.turn.persist else secrets.token_hex(16)
         self._context = digest(to_json([*self._key, epoch, run.config.name, name]))
         self._kept = _Kept()

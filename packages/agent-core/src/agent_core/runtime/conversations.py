@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from ..errors import TurnError
 from ..records import Approval, Head, TurnRecord
 from ..settings import Settings
-from ..stores.base import Store, digest
+from ..stores.base import Store, conversation_key, digest
 from ..turn import Caller
-from .documents import APPROVAL, HEAD, OPEN, TURN, approval_document_id, conversation_key, read_head
+from .documents import APPROVAL, HEAD, OPEN, TURN, approval_document_id, read_head
 from .inbox import Inbox
 from .lease import Lease, Leases
 

@@ -2,7 +2,8 @@
 
 from ..errors import StoreError
 from ..records import FORMAT_VERSION, Approval, Head, Summary, TurnRecord
-from ..stores.base import ANY, Document, Key, digest, to_json
+from ..stores.base import ANY, Document, digest, to_json
+from ..stores.base import conversation_key as conversation_key
 
 HEAD = "head"
 TURN = "turn"
@@ -10,10 +11,6 @@ APPROVAL = "approval"
 SUMMARY = "summary"
 OPEN = "open"
 """The tag of what gets listed: a conversation that has a turn, and an approval that has no known end."""
-
-
-def conversation_key(user: str, conversation: str) -> Key:
-    return Key.of(user, "conversation", conversation)
 
 
 def head_document(head: Head, etag: str | None) -> Document:

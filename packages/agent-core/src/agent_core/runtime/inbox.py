@@ -7,8 +7,8 @@ points at nothing is harmless.
 from collections.abc import Iterable
 
 from ..records import Approval
-from ..stores.base import ANY, Document, Key, Store, to_json
-from .documents import approval_document_id, conversation_key
+from ..stores.base import ANY, Document, Key, Store, conversation_key, to_json
+from .documents import approval_document_id
 
 INBOX = "inbox"
 

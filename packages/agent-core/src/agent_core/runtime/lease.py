@@ -13,8 +13,8 @@ from msgspec.structs import replace
 from ..errors import StoreError, TurnError
 from ..records import FORMAT_VERSION, Head
 from ..settings import Settings
-from ..stores.base import Conflict, Document, Key, Store
-from .documents import HEAD, conversation_key, head_document, read_head
+from ..stores.base import Conflict, Document, Key, Store, conversation_key
+from .documents import HEAD, head_document, read_head
 
 T = TypeVar("T")
 

@@ -13,11 +13,11 @@ from msgspec.structs import replace
 
 from ..errors import AgentCoreError, ConfigError
 from ..records import Approval, Head
-from ..stores.base import Conflict
+from ..stores.base import Conflict, conversation_key
 from ..stores.memory import KIND as MEMORY
 from ..turn import Caller
 from .conversations import Conversations
-from .documents import HEAD, approval_document, conversation_key, read_head
+from .documents import HEAD, approval_document, read_head
 from .exports import Export, read_export
 from .ids import LONGEST_ID, is_valid_id
 from .inbox import Inbox

@@ -31,6 +31,10 @@ class Key(NamedTuple):
         return cls(digest(user), digest(f"{kind}:{name}"))
 
 
+def conversation_key(user: str, conversation: str) -> Key:
+    return Key.of(user, "conversation", conversation)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Document:
     id: str

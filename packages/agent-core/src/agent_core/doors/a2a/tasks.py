@@ -12,14 +12,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...records import Approval, TurnRecord
-from ...runtime.documents import (
-    approval_document,
-    approval_document_id,
-    conversation_key,
-    request_document_id,
-)
+from ...runtime.documents import approval_document, approval_document_id, request_document_id
 from ...runtime.turns import Runtime
-from ...stores.base import Document, Key, digest, to_json
+from ...stores.base import Document, Key, conversation_key, digest, to_json
 from ...turn import Caller
 
 TASK = "a2a-task"

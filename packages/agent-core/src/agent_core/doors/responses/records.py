@@ -5,8 +5,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from ...runtime.documents import conversation_key
-from ...stores.base import ANY, Document, Store, digest, to_json
+from ...stores.base import ANY, Document, Store, conversation_key, digest, to_json
 from ...turn import Caller
 from ..refusals import Refusal
 from .ids import partition_of
