@@ -142,9 +142,8 @@ class Runtime:
                     if approval and approval.requested_by != turn.caller.user_id:
                         last = await decide_for_requester(turn, approval, self.conversations, self._run_unseen, watch)
                     else:
-                        conversation = conversation or (
-                            approval.conversation if approval else new_conversation_id(turn.request_id)
-                        )
+                        if not conversation:
+                            conversation = approval.conversation if approval else new_conversation_id(turn.request_id)
                         traced.set_attribute("gen_ai.conversation.id", conversation)
                         run = self._run_stored if turn.persist else self._run_unstored
                         last = await run(replace(turn, conversation=conversation), watch)
