@@ -12,6 +12,7 @@ from ..errors import ConfigError
 from ..process import settle
 from ..runtime.turns import Runtime
 from ..settings import Settings
+from ..tools.threads import outlive_hung_threads
 from .app import App, create_app
 from .exposure import check_exposure, listening_host
 
@@ -21,6 +22,7 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
     check_exposure(settings)
 
     async def main(listener: socket.socket) -> None:
+        outlive_hung_threads()
         async with Runtime(settings) as runtime:
             await runtime.prepare()
             server = Server(create_app(runtime=runtime))

@@ -22,7 +22,7 @@ def read_arguments(call: Content) -> dict[str, Any]:
     if len(written) > LONGEST_ARGUMENTS:
         raise ValueError(f"They have {len(written):,} characters, and the limit is {LONGEST_ARGUMENTS:,}.")
     try:
-        arguments = msgspec.json.decode(written.strip() or "null", type=dict[str, Any] | None) or {}
+        arguments: dict[str, Any] = msgspec.json.decode(written.strip() or "null", type=dict[str, Any] | None) or {}
     except RecursionError:
         raise ValueError(_TOO_DEEP) from None
     except (msgspec.DecodeError, UnicodeError) as error:
