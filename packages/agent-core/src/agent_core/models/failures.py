@@ -2,9 +2,9 @@
 
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
-from ..errors import TurnError
+from ..errors import TurnError, causes
 
 ADVICE = {
     "rate_limited": "The model is over its rate limit or quota. Try again shortly, or raise the deployment's quota.",
@@ -58,10 +58,10 @@ def explain(error: BaseException) -> TurnError | None:
     """Say what went wrong with a model and what to do next, or return None if `error` is no model's failure."""
     from agent_framework.exceptions import ChatClientContentFilterException, ChatClientException
 
-    causes = list(_causes(error))
-    if not any(isinstance(cause, ChatClientException) for cause in causes):
+    chain = list(causes(error))
+    if not any(isinstance(cause, ChatClientException) for cause in chain):
         return None
-    for cause in causes:
+    for cause in chain:
         if _is(cause, "azure.core.exceptions", "AzureError"):
             return TurnError("model_auth", NO_TOKEN)
         if isinstance(cause, ChatClientContentFilterException):
@@ -69,11 +69,11 @@ def explain(error: BaseException) -> TurnError | None:
         if found := cause if isinstance(cause, TurnError) else _from_service(cause):
             return found
     # The SDK's own timeout error also covers connections that were dropped or never made.
-    if any(_is(cause, "httpx2", "ReadTimeout") for cause in causes):
+    if any(_is(cause, "httpx2", "ReadTimeout") for cause in chain):
         return failure("model_timeout")
-    if any(_is(cause, "openai", "APIConnectionError") for cause in causes):
-        return failure("model_unreachable", type(causes[-1]).__name__)
-    return failure("model_error", type(causes[-1]).__name__)
+    if any(_is(cause, "openai", "APIConnectionError") for cause in chain):
+        return failure("model_unreachable", type(chain[-1]).__name__)
+    return failure("model_error", type(chain[-1]).__name__)
 
 
 def failure(code: str, *details: str) -> TurnError:
@@ -105,9 +105,3 @@ def _from_service(error: BaseException) -> TurnError | None:
 def _is(error: BaseException, module: str, name: str) -> bool:
     """Test an error's type without importing its module, which is slow and which cannot have raised it otherwise."""
     return isinstance(error, getattr(sys.modules.get(module), name, ()))
-
-
-def _causes(error: BaseException | None) -> Iterator[BaseException]:
-    while error:
-        yield error
-        error = error.__cause__
