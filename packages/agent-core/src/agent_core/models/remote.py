@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, cast
 from agent_framework import Message
 from agent_framework_openai import OpenAIChatClient, OpenAIChatCompletionClient
 
+from ..services import FOUNDRY_SCOPE
 from ..settings import Settings
 from .api_chat import ChatApi
 from .api_responses import ResponsesApi
@@ -64,5 +65,5 @@ class ProjectClient(AzureClient):
     """Stands in for `FoundryChatClient`, which takes a second longer to import."""
 
     OTEL_PROVIDER_NAME = "azure.ai.foundry"
-    SCOPE = "https://ai.azure.com/.default"
+    SCOPE = FOUNDRY_SCOPE
     SUPPORTS_RICH_FUNCTION_OUTPUT = False
