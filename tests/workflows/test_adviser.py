@@ -173,3 +173,18 @@ async def test_an_agents_failure_is_the_turns_error(start, adviser, model):
     assert (result.code, result.of(ToolReturned)[-1].result) == ("invalid_output", "failed")
     model.respond = lambda _: Fail(400, "context_length_exceeded")
     assert (await send(runtime, "hats", agent="adviser")).code == (await send(await start(), "hi")).code
+
+
+async def test_an_agent_keeps_its_own_turns_through_a_summary(start, adviser, model):
+    def respond(request):
+        if not request.instructions.startswith("Summarise"):
+            return play(request)
+        return "Noted: " + " ".join(word for word in ("hats", "football") if word in request.messages[-1].text)
+
+    model.respond = respond
+    runtime = await start(adviser, compaction_trigger_turns=4, compaction_keep_turns=1)
+    for message in ("hats " * 50, *["football " * 50] * 5, "and today?"):
+        await send(runtime, message, agent="adviser")
+        await runtime.settle()
+    stylist = next(request for request in reversed(model.requests) if request.instructions.startswith("Stylist"))
+    assert texts(stylist)[0].endswith("Noted: hats")

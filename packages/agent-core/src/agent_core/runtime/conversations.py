@@ -82,6 +82,11 @@ class Conversations:
     def has_expired(self, head: Head) -> bool:
         return head.updated < self.kept_since
 
+    async def awaits_sweep(self, user: str, conversation: str) -> bool:
+        """Whether it has expired, and so what a door has filed beside it must not be shown."""
+        found = self.kept_since and await self.store.get(conversation_key(user, conversation), HEAD)
+        return bool(found and self.has_expired(read_head(found)))
+
     @asynccontextmanager
     async def hold(self, user: str, conversation: str) -> AsyncGenerator[Lease]:
         """Take a conversation's lease. One that has expired is removed first, and so starts afresh."""

@@ -13,6 +13,7 @@ from ..scope.transcript import Transcript, excerpt, part_of, tokens_in
 from ..scope.turn_scope import storable
 from ..stores.base import to_json
 from ..telemetry import tokens
+from ..workflows.history import seen_by_step
 from .answering import explained
 
 NAME = "summary"
@@ -38,7 +39,7 @@ class Summariser:
         old, records = transcript.summary, transcript.records[:count]
         replaced = sum(transcript.tokens[:count])
         said = [entry for record in records for entry in record.entries if not isinstance(entry, ToolUse)]
-        parts = {name: [e for r in records for e in part_of(name, r.entries)] for name in self._note_takers(records)}
+        parts = self._private_parts(records)
         jobs = [asyncio.ensure_future(self._fold(old.shared, self._lines(said)))]
         jobs += [asyncio.ensure_future(self._fold(old.private.get(n, ""), self._lines(p))) for n, p in parts.items()]
         try:
@@ -53,16 +54,22 @@ class Summariser:
             raise TurnError("model_error", "It was no smaller than what it would replace.")
         return new
 
-    def _note_takers(self, records: Sequence[TurnRecord]) -> list[str]:
-        """Name the agents for whom the shared summary will not do: it lacks their tools, or is not theirs to see."""
+    def _private_parts(self, records: Sequence[TurnRecord]) -> dict[str, list[Entry]]:
+        """Find who needs notes: the shared summary lacks their tools, or is not theirs to see."""
         registry = self._team.registry
-        names: set[str] = set()
-        for entry in (entry for record in records for entry in record.entries if not isinstance(entry, UserMessage)):
-            name = entry.to if isinstance(entry, Handoff) else entry.agent
-            if isinstance(entry, ToolUse) or (name in registry and registry[name].config.history == "own"):
-                names.add(name)
-        # A workflow's agents all read its notes, and must not see each other's work.
-        return sorted(name for name in names if not (name in registry and registry[name].config.workflow))
+        entries = [entry for record in records for entry in record.entries if not isinstance(entry, UserMessage)]
+        parts: dict[str, list[Entry]] = {}
+        for name in sorted({entry.to if isinstance(entry, Handoff) else entry.agent for entry in entries}):
+            config = registry[name].config if name in registry else None
+            readers = {name: (config, [record.entries for record in records])}
+            if config and config.workflow:
+                # Each of its agents has notes of its own, since they must not see each other's work.
+                readers = {f"{name}.{m.name}": (m, _turns_of(records, name, m.name)) for m in config.agents}
+            for key, (reader, turns) in readers.items():
+                part = [entry for turn in turns for entry in part_of(name, turn)]
+                if (reader and reader.history == "own") or any(isinstance(entry, ToolUse) for entry in part):
+                    parts[key] = part
+        return parts
 
     def _lines(self, entries: Sequence[Entry]) -> list[tuple[str, str]]:
         """Put each entry as a role and its text. Of a file, only the name goes to the model."""
@@ -157,3 +164,7 @@ class _Call:
 
 def _most_shown(summary: Summary) -> int:
     return tokens_in(summary.shared + max(summary.private.values(), key=len, default=""))
+
+
+def _turns_of(records: Sequence[TurnRecord], specialist: str, step: str) -> list[list[Entry]]:
+    return [kept for kept, ran in (seen_by_step(record.entries, specialist, step) for record in records) if ran]

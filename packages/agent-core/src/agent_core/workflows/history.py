@@ -43,8 +43,8 @@ class StepTranscript(Transcript):
         if not (own or config.tools or config.context or config.file_search_enabled):
             # With no calls of its own to see, it can use the messages that are already converted.
             return self._whole.view("", this_turn, **options)
-        # Those notes are on the work of all the specialist's agents.
-        self.summary = replace(self.summary, private={})
+        notes = self._whole.summary.private.get(f"{agent}.{config.name}", "")
+        self.summary = replace(self.summary, private={agent: notes})
         parts = [(record, *seen_by_step(record.entries, agent, config.name)) for record in self._whole.records]
         self.records = [replace(record, entries=tuple(kept) if ran or not own else ()) for record, kept, ran in parts]
         return super().view(agent, this_turn, **options | {"private": True})

@@ -81,7 +81,7 @@ async def _answer(call: Call, version: str, methods: Methods) -> Response:
     method, asked = read_call(call.method, call.params, version)
     match method:
         case "SendMessage" | "SendStreamingMessage":
-            data = [part.get("data") if part else None for part in call.params["message"]["parts"]]
+            data = [part.get("data") if isinstance(part, dict) else None for part in call.params["message"]["parts"]]
             result = await (methods.send if method == "SendMessage" else methods.stream)(asked, data)
         case "GetTask":
             result = await methods.get(asked)

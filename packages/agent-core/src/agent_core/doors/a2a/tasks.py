@@ -69,7 +69,7 @@ class Tasks:
         """Return the record and its etag."""
         if re.fullmatch(r"[0-9a-f]{32}-[0-9a-f]{16}", id):
             found = await self._store.get(Key(digest(self._user), id[:32]), id)
-            if found and (record := _record(found)).endpoint == self._endpoint:
+            if found and (record := _record(found)).endpoint == self._endpoint and await self._is_kept(record):
                 return record, found.etag
         raise TaskNotFoundError(f"There is no task {id[:100]!r}.")
 
@@ -81,8 +81,14 @@ class Tasks:
     async def all(self, context: str) -> list[Record]:
         tag = digest(self._endpoint)
         if context:
-            return [_record(found) for found in await self._store.scan(self._key(context), TASK) if found.tag == tag]
-        return [_record(found) for _, found in await self._store.find(TASK, scope=digest(self._user), tag=tag)]
+            documents = [found for found in await self._store.scan(self._key(context), TASK) if found.tag == tag]
+        else:
+            documents = [found for _, found in await self._store.find(TASK, scope=digest(self._user), tag=tag)]
+        return [record for record in map(_record, documents) if await self._is_kept(record)]
+
+    async def _is_kept(self, record: Record) -> bool:
+        conversations = self._runtime.conversations
+        return record.at >= conversations.kept_since or not await conversations.awaits_sweep(self._user, record.context)
 
     async def load(self, record: Record) -> Task:
         """Fetch what was said. Approvals may have closed since: at another door, by a new message, or with time."""

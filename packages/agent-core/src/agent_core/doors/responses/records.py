@@ -5,7 +5,8 @@ from typing import Any
 
 from msgspec import Struct
 
-from ...stores.base import ANY, Document, Store, conversation_key, digest, to_json
+from ...runtime.conversations import Conversations
+from ...stores.base import ANY, Document, conversation_key, digest, to_json
 from ...turn import Caller
 from ..refusals import Refusal
 from .ids import partition_of
@@ -36,8 +37,9 @@ class Record(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Records:
-    def __init__(self, store: Store) -> None:
-        self._store = store
+    def __init__(self, conversations: Conversations) -> None:
+        self._conversations = conversations
+        self._store = conversations.store
 
     async def read(self, caller: Caller, response_id: str) -> tuple[Record, str | None]:
         """Return the record and its etag."""
@@ -46,7 +48,7 @@ class Records:
         if not found:
             listed = await self._store.find(RESPONSE, scope=digest(caller.user_id), id=id, limit=1)
             found = listed[0][1] if listed else None
-        if not found:
+        if not found or await self._conversations.awaits_sweep(caller.user_id, found.read(Record).conversation):
             raise Refusal("not_found", f"There is no stored response {response_id[:100]!r}.")
         return found.read(Record), found.etag
 
