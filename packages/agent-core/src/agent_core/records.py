@@ -5,11 +5,14 @@ Every later release must read what this one writes. Add fields with defaults; an
 """
 
 import base64
+import re
 from typing import Any, Literal
 
 from msgspec import Struct
 
 FORMAT_VERSION = 1
+DATA_URI = re.compile(r"data:([\w.+-]+/[\w.+-]+)(?:;[\w-]+=[\w-]+)*;base64,")
+"""Matches up to the data, and captures the media type."""
 
 
 class Attachment(Struct, frozen=True, kw_only=True, omit_defaults=True):

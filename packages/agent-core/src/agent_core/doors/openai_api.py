@@ -14,7 +14,7 @@ from starlette.responses import Response
 
 from ..config import TRIAGE
 from ..events import Done
-from ..records import Attachment, Reply, UserMessage
+from ..records import DATA_URI, Attachment, Reply, UserMessage
 from ..stores.base import digest
 from ..turn import Caller, Turn
 from .bodies import json_response
@@ -91,7 +91,7 @@ def _attachment(part: Part) -> Attachment:
     name = part.file.filename if part.file else part.filename
     image = part.image_url.url if isinstance(part.image_url, File) else part.image_url
     uri = image or part.file_url or (part.file.file_data if part.file else part.file_data) or ""
-    if uri.isascii() and (inline := re.match(r"data:([\w.+-]+/[\w.+-]+)(?:;[\w-]+=[\w-]+)*;base64,", uri)):
+    if uri.isascii() and (inline := DATA_URI.match(uri)):
         return Attachment(uri=uri, media_type=inline[1], name=name)
     if uri.isascii() and re.match(r"https?://[\w.-]+(:\d+)?([/?]|$)", uri):
         guess = mimetypes.guess_type(name or urlsplit(uri).path)[0] or ""

@@ -7,10 +7,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from ..errors import TurnError
-from ..records import Attachment, Entry, UserMessage
+from ..records import DATA_URI, Attachment, Entry, UserMessage
 from ..scope.turn_scope import storable
-
-_INLINE = re.compile(r"data:([\w.+-]+/[\w.+-]+)(?:;[\w-]+=[\w-]+)*;base64,")
 
 
 def with_files_read(text: str, files: Sequence[Attachment]) -> UserMessage:
@@ -35,7 +33,7 @@ def history_with_files_read(history: Sequence[Entry], longest: int) -> list[Entr
 
 
 def _read(file: Attachment) -> Attachment | str:
-    inline = _INLINE.match(file.uri)
+    inline = DATA_URI.match(file.uri)
     if not (inline or re.match(r"https?://[^/]", file.uri)) or not file.uri.isascii():
         raise TurnError("bad_request", "An attachment is an http(s) URL or a base64 data: URI.")
     name = file.name and storable(file.name)
