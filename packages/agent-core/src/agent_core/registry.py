@@ -1,24 +1,19 @@
 """Finds the installed specialists. One that cannot serve is set aside and named, and the others serve."""
 
 import sys
-import traceback
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import redirect_stdout
-from dataclasses import dataclass, replace
-from importlib import import_module
+from dataclasses import replace
 from importlib.metadata import EntryPoint, entry_points
-from importlib.util import find_spec
-from pathlib import Path
-from types import ModuleType
 from typing import Self
 
 from pydantic import ValidationError
 
 from .config import AgentConfig
+from .declarations import Declaration, Problem, package_of, problems_of, read_declaration
 from .errors import ConfigError, did_you_mean
-from .faults import Fault, Faults
 from .services import FoundryAgent, RemoteAgent
-from .settings import Settings, describe_invalid, invalid_fields
+from .settings import Settings, describe_invalid
 from .specialist import Specialist
 
 GROUP = "agent_core.agents"
@@ -26,43 +21,6 @@ _KEPT_WHEN_REMOTE = (
     *("name", "description", "examples", "output"),
     *("timeout_seconds", "max_input_length", "max_conversation_turns"),
 )
-
-
-@dataclass(frozen=True, kw_only=True)
-class Problem:
-    """Why a specialist was set aside."""
-
-    name: str
-    """Its entry point's name."""
-    package: str | None
-    file: str | None
-    line: int | None
-    message: str
-
-    def __str__(self) -> str:
-        source = f" (package {self.package})" if self.package else ""
-        return f"Specialist {self.name!r}{source} was set aside: {self.message}"
-
-
-@dataclass(frozen=True, kw_only=True)
-class Declaration:
-    """What an entry point exports, whether or not it can serve."""
-
-    point: EntryPoint
-    module: ModuleType
-    config: AgentConfig
-    tools: object
-
-    @property
-    def package(self) -> str | None:
-        return _package_of(self.point)
-
-    @property
-    def folder(self) -> Path:
-        return Path(self.module.__file__ or "").parent
-
-    def load(self) -> Specialist:
-        return Specialist.load(self.config, tools=self.tools, package=self.package, folder=self.folder)
 
 
 class AgentRegistry:
@@ -88,20 +46,20 @@ class AgentRegistry:
         loaded: list[tuple[EntryPoint, Specialist]] = []
         # A package that prints as it loads must not corrupt JSON on standard output.
         with redirect_stdout(sys.stderr):
-            for point in sorted(chosen, key=lambda point: (point.name, _package_of(point) or "")):
+            for point in sorted(chosen, key=lambda point: (point.name, package_of(point) or "")):
                 try:
-                    registry.declarations.append(declared := _import(point))
+                    registry.declarations.append(declared := read_declaration(point))
                     if offline:
                         declared = replace(declared, config=declared.config.offline())
                     loaded.append((point, declared.load()))
                 except (Exception, SystemExit) as error:
-                    registry._set_aside(point, error)
+                    registry.problems += problems_of(point, error)
         # Of two that claim a name, the one whose entry point has that name keeps it.
         for point, specialist in sorted(loaded, key=lambda pair: pair[0].name != pair[1].name):
             try:
                 registry._add(specialist)
             except ConfigError as error:
-                registry._set_aside(point, error)
+                registry.problems += problems_of(point, error)
         return registry
 
     def use_hosted_agents(self, settings: Settings) -> None:
@@ -160,65 +118,7 @@ class AgentRegistry:
             raise ConfigError(f"The name {specialist.name!r} is taken by {by}. Rename or remove one of them.")
         self._specialists[specialist.name] = specialist
 
-    def _set_aside(self, point: EntryPoint, error: BaseException) -> None:
-        file, line = _place_of(point, error)
-        faults = error.faults if isinstance(error, Faults) else [Fault(text) for text in _explain(point, error)]
-        self.problems += [
-            Problem(
-                name=point.name,
-                package=_package_of(point),
-                file=str(fault.file) if fault.file else file,
-                line=fault.line if fault.file else line,
-                message=fault.message,
-            )
-            for fault in faults
-        ]
-
 
 def _stand_in(local: Specialist | Declaration, agent: RemoteAgent | FoundryAgent) -> Specialist:
     fields = {field: getattr(local.config, field) for field in _KEPT_WHEN_REMOTE}
     return Specialist.load(AgentConfig(**fields, remote=agent), package=local.package, folder=local.folder)
-
-
-def _explain(point: EntryPoint, error: BaseException) -> list[str]:
-    if isinstance(error, ConfigError):
-        return str(error).splitlines() if error.__cause__ is None else [str(error)]
-    if isinstance(error, ValidationError):
-        fields = AgentConfig.model_fields if error.title == AgentConfig.__name__ else ()
-        return [f"Its {error.title} is wrong: {sentence}" for _, sentence in invalid_fields(error, fields)]
-    advice = f'Run `python -c "import {point.module}"` for the traceback.'
-    if isinstance(error, ModuleNotFoundError):
-        own = f"{point.module}.".startswith(f"{error.name}.")
-        advice = "Correct the entry point in" if own else "Correct the import, or add its package to"
-        advice += " the specialist's pyproject.toml, and run `uv sync`."
-    return [f"Importing {point.module} raised {type(error).__name__}: {str(error).rstrip('.')}. {advice}"]
-
-
-def _import(point: EntryPoint) -> Declaration:
-    module = import_module(point.module)
-    config = getattr(module, point.attr or "config", None)
-    if isinstance(config, ModuleType):
-        config = getattr(config, "config", None)
-    if not isinstance(config, AgentConfig):
-        raise ConfigError(f"{point.module} exports no `config`. Add `config = AgentConfig(...)` to it.")
-    tools = getattr(module, "tools", None)
-    if tools is None and hasattr(module, "__path__") and find_spec(f"{point.module}.tools"):
-        tools = import_module(f"{point.module}.tools")
-    return Declaration(point=point, module=module, config=config, tools=tools)
-
-
-def _package_of(point: EntryPoint) -> str | None:
-    return point.dist.name if point.dist else None
-
-
-def _place_of(point: EntryPoint, error: BaseException) -> tuple[str | None, int | None]:
-    """Find the last line of the specialist's own code that the error passed through."""
-    if isinstance(error, SyntaxError):
-        return error.filename, error.lineno
-    root = point.module.partition(".")[0]
-    own = [
-        (frame.f_code.co_filename, line)
-        for frame, line in traceback.walk_tb(error.__traceback__)
-        if frame.f_globals.get("__name__", "").partition(".")[0] == root
-    ]
-    return own[-1] if own else (getattr(sys.modules.get(point.module), "__file__", None), None)

@@ -7,9 +7,10 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from ..config import AgentConfig
+from ..declarations import Declaration
 from ..errors import ConfigError, did_you_mean
 from ..faults import Faults
-from ..registry import AgentRegistry, Declaration
+from ..registry import AgentRegistry
 from ..settings import PREFIX, Settings, variables_of
 from ..settings.files import read_dotenv
 from ..settings.policy import PolicySettings

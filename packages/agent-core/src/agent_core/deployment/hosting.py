@@ -8,8 +8,9 @@ from typing import Any
 
 import yaml
 
+from ..declarations import Declaration
 from ..errors import ConfigError, did_you_mean
-from ..registry import AgentRegistry, Declaration
+from ..registry import AgentRegistry
 from .document import Value
 from .plan import HOSTED, ROUTER
 

@@ -7,8 +7,9 @@ from pathlib import Path
 
 from pydantic import SecretStr, ValidationError
 
+from ..declarations import Declaration
 from ..faults import Fault, Faults, read_text
-from ..registry import AgentRegistry, Declaration
+from ..registry import AgentRegistry
 from ..settings import PROJECT_FILE, Settings, describe_invalid, variables_of
 from ..settings.files import Entry, read_azd_environment, read_toml
 from .document import Value

@@ -6,7 +6,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from ..registry import Declaration
+from ..declarations import Declaration
 from .findings import Finding
 
 

@@ -7,8 +7,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from ..declarations import Problem
 from ..errors import ConfigError
-from ..registry import Problem
 from ..settings import Settings
 from .findings import Finding, with_next_step
 from .sources import Source

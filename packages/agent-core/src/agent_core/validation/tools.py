@@ -11,8 +11,8 @@ from typing import Any, cast
 from agent_framework import FunctionTool
 
 from ..config import AgentConfig
+from ..declarations import Declaration
 from ..errors import ConfigError
-from ..registry import Declaration
 from ..specialist import Specialist
 from ..stores.memory import Memory
 from ..testing.wire import MAX_TOOLS, Refusal, check_schema
