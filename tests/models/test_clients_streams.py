@@ -114,6 +114,7 @@ def item_events(*items):
         ("openai_base_url", [call(0, CALL["arguments"], True), chunk("error")], "model_error"),
         ("azure_openai_endpoint", [*item_events(CALL)], "model_unreachable"),
         ("azure_openai_endpoint", [*item_events(CALL), {"type": "error", "code": "too_many_requests"}], "rate_limited"),
+        ("azure_openai_endpoint", [*item_events(CALL), {"type": "response.failed", "response": {}}], "model_error"),
     ],
 )
 async def test_no_tool_runs_from_an_unfinished_stream(setting, events, code):
@@ -135,3 +136,14 @@ async def test_foundrys_unencrypted_reasoning_goes_back_whole(stream):
         run = agent.run("Hi", stream=stream)
         await (run.get_final_response() if stream else run)
     assert requests[1]["input"][1] == reasoning
+
+
+async def test_a_streamed_refusal_is_said_once():
+    at = {"output_index": 0, "content_index": 0, "item_id": "msg_1"}
+    events = [
+        {"type": "response.refusal.delta", "delta": "I cannot.", **at},
+        {"type": "response.refusal.done", "refusal": "I cannot.", **at},
+        {"type": "response.completed", "response": {"id": "r", "created_at": 1, "status": "completed", "output": []}},
+    ]
+    async with replaying("azure_openai_endpoint", events) as (agent, _, _):
+        assert "".join([update.text async for update in agent.run("Hi", stream=True)]) == "I cannot."

@@ -80,9 +80,9 @@ class ResponsesApi(Api):
         streamed: set[object] = set()
         async for event in events:
             match kind := event.get("type"):
-                case "response.output_text.delta":
-                    streamed.add((event.get("output_index"), event.get("content_index")))
-                case "response.output_text.done" if (event.get("output_index"), event.get("content_index")) in streamed:
+                case "response.output_text.delta" | "response.refusal.delta":
+                    streamed.add(_part_of(event))
+                case "response.output_text.done" | "response.refusal.done" if _part_of(event) in streamed:
                     continue
                 case "response.content_part.added" if not event["part"].get("text"):
                     continue
@@ -115,6 +115,10 @@ class ResponsesApi(Api):
 
     def typed(self, event: Json) -> Any:
         return EVENTS[event["type"]].construct(**event)
+
+
+def _part_of(event: Json) -> object:
+    return event.get("output_index"), event.get("content_index")
 
 
 def _finished(body: object) -> Json:

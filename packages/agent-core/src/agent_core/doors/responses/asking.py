@@ -39,16 +39,21 @@ class Reference(Struct):
 class Asked(Struct):
     """What we use of the request. Specialists bring their own instructions, tools and sampling."""
 
-    input: str | list[Item]
+    input: str | list[Item] | None = None
     model: Annotated[str, Meta(max_length=256)] | None = None
     stream: bool | None = None
     store: bool | None = None
     background: bool | None = None
     conversation: str | Reference | None = None
     previous_response_id: str | None = None
+    response_id: str | None = None
     metadata: Metadata | None = None
     agent_reference: dict[str, Any] | None = None
     agent_session_id: Annotated[str, Meta(pattern=r"\A[!-~]{0,256}\Z")] | None = None
+
+    @property
+    def items(self) -> list[Item]:
+        return [Item(role="user", content=self.input)] if isinstance(self.input, str) else self.input or []
 
     @property
     def conversation_id(self) -> str | None:
@@ -69,13 +74,15 @@ class Planner:
         """Complete the turn. It always names its conversation."""
         if asked.background and not turn.persist:
             raise Refusal("bad_request", "A background response must be stored. Leave out store=false.")
-        messages, decisions = _read(asked.input)
+        messages, decisions = _read(asked.items)
         turn = replace(turn, decisions=decisions, conversation=asked.conversation_id)
         if decisions or asked.previous_response_id or asked.conversation_id:
             # The store has the history, so only what follows the last reply is new.
             new = [said for said in _after_last_reply(messages) if isinstance(said, UserMessage)]
             files = [file for said in new for file in said.attachments]
             turn = replace(turn, text="\n\n".join(said.text for said in new if said.text), attachments=files)
+            if not (turn.text or files or decisions):
+                raise Refusal("bad_request", "The input is empty. Send each new message there, and not as an item.")
         else:
             turn = self._transcripts.fill(turn, messages)
         if asked.previous_response_id:
@@ -124,11 +131,11 @@ class Planner:
         return [entry for document in documents for entry in document.read(TurnRecord).entries]
 
 
-def _read(given: str | list[Item]) -> tuple[list[Message], dict[str, bool]]:
+def _read(items: list[Item]) -> tuple[list[Message], dict[str, bool]]:
     """Return the messages, and the decisions that no reply has followed."""
     messages: list[Message] = []
     decisions: dict[str, bool] = {}
-    for item in [Item(role="user", content=given)] if isinstance(given, str) else given:
+    for item in items:
         if item.type == "mcp_approval_response":
             if item.approval_request_id is None or item.approve is None:
                 raise Refusal("bad_request", "An mcp_approval_response needs approval_request_id and approve.")
@@ -139,7 +146,7 @@ def _read(given: str | list[Item]) -> tuple[list[Message], dict[str, bool]]:
             messages, decisions = [*messages, Reply(agent="", text="")], {}
         elif item.type == "item_reference":
             raise Refusal("bad_request", "An item_reference cannot be read. Send previous_response_id, or the item.")
-        elif item.type == "message" and (message := message_of(item.role, item.content)):
+        elif item.type in ("message", "output_message") and (message := message_of(item.role, item.content)):
             messages.append(message)
             decisions = decisions if isinstance(message, UserMessage) else {}
     return messages, decisions

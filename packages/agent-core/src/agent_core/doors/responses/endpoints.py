@@ -5,16 +5,17 @@ import secrets
 import time
 from collections import Counter
 from collections.abc import AsyncGenerator, Sequence
-from contextlib import aclosing, asynccontextmanager, suppress
+from contextlib import aclosing, asynccontextmanager, nullcontext, suppress
 from typing import Any
 
+from azure.ai.agentserver.core.platform_headers import FOUNDRY_CALL_ID
 from msgspec.structs import replace
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
 from ...records import TurnRecord, UserMessage
-from ...runtime.documents import TURN, conversation_key
+from ...runtime.documents import HEAD, TURN, conversation_key, read_head
 from ...stores.base import Conflict, Key
 from ...turn import Caller, Turn
 from ..bodies import EventStream, json_response
@@ -22,6 +23,8 @@ from ..openai_api import ROUTER, Transcripts, parse, specialist_named
 from ..refusals import Refusal
 from ..service import Service
 from .asking import Asked, Planner
+from .foundry import FoundryConversations
+from .headers import with_headers
 from .ids import is_well_formed, new_response_id
 from .records import Records
 from .runs import Run
@@ -29,7 +32,9 @@ from .runs import Run
 
 @asynccontextmanager
 async def open_routes(service: Service) -> AsyncGenerator[Sequence[BaseRoute]]:
-    door = Responses(service)
+    settings = service.settings
+    hosted = settings.foundry_hosting_environment and settings.foundry_project_endpoint
+    door = Responses(service, foundry := FoundryConversations(settings) if hosted else None)
     table = [
         ("POST", "/responses", door.create),
         ("GET", "/responses/{id}", door.get),
@@ -39,22 +44,28 @@ async def open_routes(service: Service) -> AsyncGenerator[Sequence[BaseRoute]]:
         ("POST", "/conversations", door.create_conversation),
         ("DELETE", "/conversations/{id:path}", door.delete_conversation),
     ]
-    yield [Route(root + path, endpoint, methods=[method]) for method, path, endpoint in table for root in ("", "/v1")]
+    async with aclosing(foundry) if foundry else nullcontext():
+        yield [
+            Route(root + path, with_headers(endpoint, settings.foundry_session_id), methods=[method])
+            for method, path, endpoint in table
+            for root in ("", "/v1")
+        ]
 
 
 class Responses:
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: Service, foundry: FoundryConversations | None) -> None:
+        self._foundry = foundry
         self._service = service
         self._settings = service.settings
-        self._records = Records(service.runtime.store)
+        self._records = Records(service.runtime.conversations)
         self._transcripts = Transcripts(service)
         self._runs: dict[tuple[Caller, str], Run] = {}
         self._busy = Counter[Key]()
         self._planner = Planner(service, self._records, self._transcripts, self._busy)
 
     async def create(self, request: Request) -> Response:
-        asked = parse(await request.body(), Asked)
-        chosen = self._id_from_foundry(request)
+        asked = await self._with_foundrys_items(parse(await request.body(), Asked), request)
+        chosen = self._id_from_foundry(asked, request)
         turn = Turn(
             caller=request.user,
             request_id=request.headers.get("idempotency-key") or chosen,
@@ -120,10 +131,22 @@ class Responses:
             **{name: value for name, value in optional.items() if value},
         }
 
-    def _id_from_foundry(self, request: Request) -> str | None:
-        id = request.headers.get("x-agent-response-id") if self._settings.foundry_hosting_environment else None
+    async def _with_foundrys_items(self, asked: Asked, request: Request) -> Asked:
+        """A conversation that is new to us may have been created with items, the question among them."""
+        conversation, call_id = asked.conversation_id, request.headers.get(FOUNDRY_CALL_ID)
+        if not (self._foundry and conversation and call_id):
+            return asked
+        found = await self._service.runtime.store.get(conversation_key(request.user.user_id, conversation), HEAD)
+        if found and read_head(found).turns:
+            return asked
+        return replace(asked, input=[*await self._foundry.items(conversation, call_id), *asked.items])
+
+    def _id_from_foundry(self, asked: Asked, request: Request) -> str | None:
+        if not self._settings.foundry_hosting_environment:
+            return None
+        id = request.headers.get("x-agent-response-id") or asked.response_id
         if id and not is_well_formed(id):
-            raise Refusal("bad_request", "The x-agent-response-id header is not a response id.")
+            raise Refusal("bad_request", "The x-agent-response-id header, or response_id, is not a response id.")
         return id or None
 
     async def get(self, request: Request) -> Response:
@@ -170,7 +193,8 @@ class Responses:
         turns = [document.read(TurnRecord) for document in found[:1]]
         said = [entry for turn in turns for entry in turn.entries[turn.start :] if isinstance(entry, UserMessage)]
         id = f"msg_{record.response['id'].partition('_')[2]}" if said else None
-        data = [{"id": id, "type": "message", "role": "user", "content": _parts(message)} for message in said]
+        item = {"id": id, "type": "message", "role": "user", "status": "completed"}
+        data = [item | {"content": _parts(message)} for message in said]
         return json_response({"object": "list", "data": data, "first_id": id, "last_id": id, "has_more": False})
 
     async def create_conversation(self, request: Request) -> Response:

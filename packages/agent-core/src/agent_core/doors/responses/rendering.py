@@ -73,6 +73,12 @@ class Rendering:
             self._message = None
 
 
+def error_event(refusal: Refusal, sequence_number: int) -> dict[str, Any]:
+    """Goes before `response.failed`, which azd passes over: it would print nothing, and report success."""
+    error = {"code": refusal.code, "message": refusal.message, "param": None}
+    return {"type": "error", **error, "sequence_number": sequence_number}
+
+
 def failed(started: dict[str, Any], refusal: Refusal, sequence_number: int) -> dict[str, Any]:
     """The last event of a response that did not complete. The protocol has no event of its own for a cancelled one."""
     if refusal.code == "cancelled":

@@ -17,7 +17,7 @@ from ..openai_api import Transcripts
 from ..refusals import Refusal
 from ..service import Service
 from .records import Record, Records
-from .rendering import Rendering, failed
+from .rendering import Rendering, error_event, failed
 
 log = logging.getLogger("agent_core.doors")
 
@@ -78,11 +78,13 @@ class Run:
                 await self._records.write(self._turn.caller, record)
         except (Exception, asyncio.CancelledError) as error:
             self.refusal = self._explain(error)
-            last = failed(self.response, self.refusal, len(self._events))
+            last = failed(self.response, self.refusal, len(self._events) + 1)
             if self.background:
                 # If this fails too, the record's life runs out, and it reads as failed.
                 with suppress(StoreError):
                     await self._records.write(self._turn.caller, self._record(last["response"]))
+            # Clients hang up at this event, so it waits until the failure is stored.
+            self._emit(error_event(self.refusal, len(self._events)))
         self.response = last["response"]
         self._emit(last)
         self.accepted.set()
