@@ -68,7 +68,7 @@ class A2aLink(Link[Peer]):
         reader = ReplyReader(state.get("seen", ()) if task else ())
         async with self.use() as peer:
             headers = await self._access.credentials() | caller_header(request.caller.user_id)
-            call = ClientCallContext(service_parameters=headers)
+            call = ClientCallContext(service_parameters=headers | self._access.call_header())
             try:
                 async with aclosing(_events(peer.client, _message(request, context, task), call)) as events:
                     async for event in events:

@@ -1,5 +1,6 @@
 """How requests reach a service: its HTTP client, its credentials and the caller's name."""
 
+from contextvars import ContextVar
 from http.cookiejar import DefaultCookiePolicy
 from urllib.parse import quote
 
@@ -14,6 +15,10 @@ from ..turn import CALLER_HEADER
 from .link import Unavailable
 
 CONNECT_SECONDS = 5
+FOUNDRY_CALL_HEADER = "x-agent-foundry-call-id"
+
+foundry_call: ContextVar[str | None] = ContextVar("foundry_call", default=None)
+"""Foundry's id for the request being served, by which its toolboxes and A2A agents know the user."""
 
 
 def caller_header(user: str) -> dict[str, str]:
@@ -59,6 +64,12 @@ class Access:
         # Callers share this client, so a cookie set for one would be sent for the next.
         client.cookies.jar.set_policy(DefaultCookiePolicy(allowed_domains=[]))
         return client
+
+    def call_header(self) -> dict[str, str]:
+        """Pass Foundry's call id back to its own project, and to no one else: it stands for the user."""
+        project, call = (self.settings.foundry_project_endpoint or "").rstrip("/"), foundry_call.get()
+        is_ours = project and self.service.url.lower().startswith(f"{project.lower()}/")
+        return {FOUNDRY_CALL_HEADER: call} if call and is_ours else {}
 
     @property
     def credential(self) -> CachedCredential:

@@ -40,7 +40,7 @@ class Session:
 
 @dataclass
 class _Request:
-    user: str | None = None
+    headers: dict[str, str] = field(default_factory=dict[str, str])
     status: int = 200
 
 
@@ -70,7 +70,8 @@ class McpLink(Link[Session]):
         async with self.use() as session:
             await self._sign_in(session)
             meta: Any = {CALLER_META: user} if user and not session.http else None
-            token = _request.set(request := _Request(user))
+            headers = self._access.call_header() | ({} if user is None else caller_header(user))
+            token = _request.set(request := _Request(headers))
             try:
                 result = await session.client.call_tool(tool, arguments, seconds, meta=meta)
             except SessionNotFoundError:
@@ -180,8 +181,8 @@ class McpLink(Link[Session]):
 
 
 async def _name_caller(request: httpx2.Request) -> None:
-    if (current := _request.get(None)) and current.user is not None:
-        request.headers.update(caller_header(current.user))
+    if current := _request.get(None):
+        request.headers.update(current.headers)
 
 
 async def _note_status(response: httpx2.Response) -> None:

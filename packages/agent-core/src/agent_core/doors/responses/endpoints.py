@@ -8,13 +8,13 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing, asynccontextmanager, nullcontext, suppress
 from typing import Any
 
-from azure.ai.agentserver.core.platform_headers import FOUNDRY_CALL_ID
 from msgspec.structs import replace
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import BaseRoute, Route
 
 from ...records import TurnRecord, UserMessage
+from ...remote.access import FOUNDRY_CALL_HEADER, foundry_call
 from ...runtime.documents import HEAD, TURN, conversation_key, read_head
 from ...stores.base import Conflict, Key
 from ...turn import Caller, Turn
@@ -64,6 +64,7 @@ class Responses:
         self._planner = Planner(service, self._records, self._transcripts, self._busy)
 
     async def create(self, request: Request) -> Response:
+        foundry_call.set(request.headers.get(FOUNDRY_CALL_HEADER) if self._foundry else None)
         asked = await self._with_foundrys_items(parse(await request.body(), Asked), request)
         chosen = self._id_from_foundry(asked, request)
         turn = Turn(
@@ -133,7 +134,7 @@ class Responses:
 
     async def _with_foundrys_items(self, asked: Asked, request: Request) -> Asked:
         """A conversation that is new to us may have been created with items, the question among them."""
-        conversation, call_id = asked.conversation_id, request.headers.get(FOUNDRY_CALL_ID)
+        conversation, call_id = asked.conversation_id, foundry_call.get()
         if not (self._foundry and conversation and call_id):
             return asked
         found = await self._service.runtime.store.get(conversation_key(request.user.user_id, conversation), HEAD)

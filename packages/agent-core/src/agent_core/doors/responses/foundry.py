@@ -5,12 +5,12 @@ import logging
 from typing import Any
 
 import msgspec
-from azure.ai.agentserver.core.platform_headers import FOUNDRY_CALL_ID
 from azure.core.exceptions import AzureError
 from openai import OpenAIError
 
 from ...models.connection import Connection
 from ...models.credentials import create_credential
+from ...remote.access import FOUNDRY_CALL_HEADER
 from ...services import FOUNDRY_SCOPE
 from ...settings import Settings
 from .asking import Item
@@ -31,7 +31,7 @@ class FoundryConversations:
 
     async def items(self, conversation: str, call_id: str) -> list[Item]:
         """The call's id tells Foundry who asks. A private network may block its storage, which must not stop turns."""
-        sdk, headers = self._connection.sdk, {FOUNDRY_CALL_ID: call_id}
+        sdk, headers = self._connection.sdk, {FOUNDRY_CALL_HEADER: call_id}
         query = {"conversation_id": conversation, "limit": MOST_ITEMS}
         try:
             async with asyncio.timeout(PATIENCE_SECONDS):
