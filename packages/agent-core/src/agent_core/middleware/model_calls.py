@@ -1,21 +1,20 @@
 """What happens around each call to the model: streaming, counting, logging the reply, and resuming a paused call."""
 
 import copy
-import json
 import secrets
 from collections.abc import Awaitable, Callable
 from typing import Any, cast
 
 from agent_framework import ChatContext, ChatMiddleware, ChatResponse, Content, FunctionTool, Message, ResponseStream
 
-from ..config import HANDOFF_PREFIX
+from ..config import HANDOFF_PREFIX, is_routing_tool
 from ..errors import TurnError
 from ..records import Reasoning
 from ..scope import AgentRun, TurnScope, current_run
 from ..scope.transcript import attachments_of
-from ..scope.turn_scope import storable
 from ..stores.base import to_json
 from ..telemetry import tokens
+from .arguments import read_arguments
 
 
 def contents_of(response: ChatResponse[Any]) -> list[Content]:
@@ -33,6 +32,8 @@ class TakeOverApprovals(ChatMiddleware):
         tools: list[Any] = (context.options or {}).get("tools", [])
         for index, tool in enumerate(tools):
             if isinstance(tool, FunctionTool) and tool.approval_mode == "always_require":
+                if is_routing_tool(tool.name):
+                    continue
                 current_run.get().gated.add(tool.name)
                 tools[index] = copy.copy(tool)
                 tools[index].approval_mode = "never_require"
@@ -47,6 +48,10 @@ class ModelCalls(ChatMiddleware):
         tools: list[Any] = (context.options or {}).get("tools", [])
         if run.resumed:
             context.result = _paused_response(run, {getattr(tool, "name", "") for tool in tools})
+            return
+        if run.paused:
+            # An author's middleware is running the agent again, which must not ask twice.
+            context.result = ChatResponse(messages=Message("assistant", [""]), finish_reason="stop")
             return
         await call_next()
         response = cast(ChatResponse[Any], context.result)
@@ -91,8 +96,19 @@ class ModelStream(ChatMiddleware):
             tokens.add(count, {"agent": run.config.name, "model": scope.model or "", "direction": direction})
         if response.finish_reason == "content_filter":
             raise TurnError("content_filtered", "The model's content filter stopped the reply. Reword the message.")
+        if response.finish_reason == "length" and (not response.text or _has_calls(response)):
+            # Half a call's arguments would read as none, and the tool would run on its defaults.
+            raise TurnError(
+                "model_error",
+                f"The model reached its limit on output, which counts reasoning, before {run.config.name} could "
+                "answer or call a tool. Raise max_output_tokens.",
+            )
         if streamed and response.finish_reason is None:
             raise TurnError("model_error", "The model's reply was cut off. Send the message again.")
+
+
+def _has_calls(response: ChatResponse[Any]) -> bool:
+    return any(content.type == "function_call" for content in contents_of(response))
 
 
 def _check_policy(scope: TurnScope, context: ChatContext) -> str | None:
@@ -127,11 +143,16 @@ def _note_calls(run: AgentRun, contents: list[Content]) -> None:
         if content.type == "text_reasoning"
     )
     for call in contents:
-        if call.type != "function_call" or (call.name or "").startswith(HANDOFF_PREFIX):
+        if call.type != "function_call":
             continue
         if not call.call_id or call.call_id in run.arguments:
             call.call_id = f"call_{secrets.token_hex(8)}"
-        run.arguments[call.call_id] = json.loads(storable(json.dumps(call.parse_arguments() or {}, ensure_ascii=False)))
-        scope.tool_calls += 1
+        try:
+            run.arguments[call.call_id] = read_arguments(call)
+        except ValueError as error:
+            run.arguments[call.call_id], run.unreadable[call.call_id] = {}, str(error)
+        if not run.arguments[call.call_id]:
+            call.arguments = "{}"
+        scope.tool_calls += not (call.name or "").startswith(HANDOFF_PREFIX)
     if scope.tool_calls > (limit := scope.settings.max_tool_calls):
         raise TurnError("too_many_tool_calls", f"The turn was stopped at its limit (max_tool_calls) of {limit} calls.")
