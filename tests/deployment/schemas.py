@@ -16,7 +16,7 @@ from referencing.jsonschema import DRAFT7
 from tests.programs import missing
 from tests.scaffolding.support import ROOT
 
-FOLDER = Path(os.environ.get("AGENTCORE_TEST_SCHEMAS") or ROOT.parent / "shared/schemas")
+FOLDER = Path(os.environ.get("AGENTCORE_TEST_SCHEMAS") or ROOT / ".tools/schemas")
 PUBLISHED = "https://raw.githubusercontent.com/Azure/azure-dev/main/"
 NOT_IN_THE_BODY = {"type", "apiVersion", "name", "dependsOn", "copy", "condition"}
 REQUIRED, READ_ONLY = 1, 2

@@ -187,3 +187,9 @@ async def test_a_plain_agent_has_the_tools_the_guard_and_the_log(runtime, caplog
     assert (await run("refund 7")).user_input_requests and billing.refunds() == []
     with pytest.raises(AgentCoreError, match="max_conversation_turns"):
         await run("more")
+
+
+def test_a_plain_agent_is_refused_where_the_project_names_approvers(runtime):
+    settings = runtime.settings.model_copy(update={"approvers": {"billing.lookup": ("bob",)}})
+    with pytest.raises(AgentCoreError, match="only a Runtime can ask"):
+        create_agent_from_config(billing.config, runtime.team.client, settings)

@@ -50,7 +50,7 @@ class AgentConfig(BaseModel):
     or a `RemoteAgent`."""
     remote: RemoteAgent | InstanceOf[FoundryAgent] | None = None
     """An agent elsewhere that answers in place of a model. Its name defaults to the specialist's."""
-    workflow: Callable[..., Any] | Path | None = None
+    workflow: Callable[..., Any] | Path | str | None = None
     """Answers in place of a model: a function that builds a workflow from `agents`, or a declarative YAML file,
     relative to the package. In YAML a function is written `module:name`."""
     agents: Sequence["AgentConfig"] = ()
@@ -109,7 +109,7 @@ class AgentConfig(BaseModel):
             workflow = TypeAdapter[Any](ImportString).validate_python(workflow)
         if not (workflow is None or callable(workflow) or isinstance(workflow, str | Path)):
             raise ValueError("a workflow is built for each run, so give the function that builds it, or a YAML file")
-        return workflow
+        return Path(workflow) if isinstance(workflow, str) else workflow
 
     @model_validator(mode="after")
     def _check_relayed(self) -> Self:

@@ -30,8 +30,9 @@ class Problem:
     message: str
 
     def __str__(self) -> str:
+        message = self.message.removeprefix(f"Specialist {self.name!r}: ")
         source = f" (package {self.package})" if self.package else ""
-        return f"Specialist {self.name!r}{source} was set aside: {self.message}"
+        return f"Specialist {self.name!r}{source} was set aside: {message}"
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -52,6 +52,8 @@ def create_agent_from_config(
         raise ConfigError(f"Specialist {declared.name!r} uses a remote agent, which only a Runtime can reach.")
     if specialist.plan:
         raise ConfigError(f"Specialist {declared.name!r} is a workflow, which only a Runtime can run.")
+    if any(tool.startswith(f"{declared.name}.") for tool in settings.approvers):
+        raise ConfigError(f"The settings name approvers for {declared.name!r}, whom only a Runtime can ask.")
     logs = [AgentLog(), FunctionLog(declared.name, settings)]
     return _agent(
         specialist,

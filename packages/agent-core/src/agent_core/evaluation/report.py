@@ -75,14 +75,14 @@ def _modes(plan: Plan, settings: Settings, notes: list[str]) -> list[str]:
     for mode in set(modes).difference(known):
         raise ConfigError(f"There is no mode {mode!r}; there is {', '.join(known)}.{did_you_mean(mode, known)}")
     if plan.matcher_only:
-        notes.append("The matcher alone was judged.")
+        notes.append("The matcher alone was judged, so expected tools, arguments and text were not.")
         return []
     # The embedded model is a large download, and a poor judge of what a real one would do.
     if provider_of(settings) == "embedded" and not settings.provider:
         advice = "Set a model's endpoint, or AGENTCORE_PROVIDER=embedded, to run whole turns."
         if plan.modes:
             raise ConfigError(f"--mode needs a model, and none is configured. {advice}")
-        notes.append(f"No model is configured, so the matcher alone was judged. {advice}")
+        notes.append(f"No model is configured, so the matcher alone was judged, and no tool or text. {advice}")
         return []
     return modes
 

@@ -84,7 +84,7 @@ class Conversations:
 
     async def awaits_sweep(self, user: str, conversation: str) -> bool:
         """Whether it has expired, and so what a door has filed beside it must not be shown."""
-        found = self.kept_since and await self.store.get(conversation_key(user, conversation), HEAD)
+        found = await self.store.get(conversation_key(user, conversation), HEAD) if self.kept_since else None
         return bool(found and self.has_expired(read_head(found)))
 
     @asynccontextmanager
