@@ -303,7 +303,7 @@ def tracked_texts():
 
 def test_no_file_names_a_machine_a_tracker_or_a_registry():
     # Each is spelt so that it does not match itself.
-    private = [rf"(?<![\w.}}/-]){re.escape(str(folder))}/" for folder in (ROOT, Path.home()) if folder.name]
+    private = [rf"(?<![\w.}}/-]){re.escape(str(folder))}/" for folder in (ROOT, Path.home()) if folder.parent.name]
     numbered = r"\b(?:[Ii]ssue|[Ss]cenario)s? #?\d"
     registries = r"(?:pypi|pythonhosted|npmjs|anaconda|yarnpkg|nuget)\.(?:org|com)|[/.]docker\.io"
     found = [
