@@ -20,8 +20,8 @@ MOST_SECONDS = 12
 """A conversation is stopped after this much CPU, and reported for the turns that it reached."""
 
 
-def converse(contender, specialists, messages, *, stream=False, pace=0.0):
-    plan = {"stream": stream, "most_seconds": MOST_SECONDS}
+def converse(contender, specialists, messages, *, stream=False, pace=0.0, mode="handoff"):
+    plan = {"mode": mode, "stream": stream, "most_seconds": MOST_SECONDS}
     with arena(contender, specialists, messages, pace=pace, **plan) as place, place.drive("converse") as process:
         assert process.stdout.readline() == "warm\n", f"{contender} did not start"
         place.model.requests.clear()
@@ -49,14 +49,12 @@ def measure(data, contenders, rows, rounds):
     for seed in range(rounds):
         ten, many, messages = catalogue(data, 10, seed), catalogue(data, 300, seed), conversation(data, TURNS, seed)
         for name in contenders:
-            jobs = {
-                "plain": (converse, ten, {}),
-                "streamed": (converse, ten, {"stream": True, "pace": PACE}),
-                "start": (first_answer, ten, {}),
-            }
+            jobs = {"plain": (converse, ten, {}), "start": (first_answer, ten, {})}
             if name == OURS:
                 jobs |= {"plain-300": (converse, many, {}), "start-300": (first_answer, many, {})}
-            # A minute or more each, and the same in every round.
+            # These take up to a minute each, and so run in the first round only.
+            if not seed:
+                jobs["streamed"] = (converse, ten, {"stream": True, "pace": PACE})
             if not seed and name != "Stock HandoffBuilder":
                 jobs["http"] = (throughput, ten, {})
             for row, (job, specialists, options) in jobs.items():

@@ -66,10 +66,14 @@ class PerfectModel:
         wanted = next(self._labels[text] for text in said if text in self._labels)
         me = next(iter(re.findall(r"You are (\w+)\. Look", request.instructions)), "triage")
         last = request.messages[-1]
-        if me == wanted and last.role == "tool" and "Record" in last.text:
+        if last.role == "tool" and (last.text == ANSWER or (me == wanted and "Record" in last.text)):
             return Answer(ANSWER, delay=self._delay)
         if me == wanted:
             call = Call(f"look_up_{me}", {"query": "the user's request"})
+        elif "load_skill" in request.tools:
+            call = Call("load_skill", {"skill_name": wanted})
+        elif "ask_specialist" in request.tools:
+            call = Call("ask_specialist", {"name": wanted, "request": "Look this up."})
         else:
             call = self._handoff(request.tools, wanted if me == "triage" else "triage")
         return Answer(calls=[call], delay=self._delay)

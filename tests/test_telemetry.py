@@ -78,6 +78,9 @@ def test_a_turn_is_one_trace_with_metrics_and_no_content(runtime, tmp_path, mode
     ports, refused = run_turn(
         tmp_path,
         model,
+        FOUNDRY_HOSTING_ENVIRONMENT="1",
+        FOUNDRY_AGENT_NAME="router",
+        FOUNDRY_AGENT_VERSION="3",
         OTEL_EXPORTER_OTLP_ENDPOINT=url,
         APPLICATIONINSIGHTS_CONNECTION_STRING=f"{key};IngestionEndpoint={url};LiveEndpoint={url}",
     )
@@ -89,6 +92,8 @@ def test_a_turn_is_one_trace_with_metrics_and_no_content(runtime, tmp_path, mode
     names = {span.name for span in spans if span.trace_id == turn.trace_id}
     assert {"route", "store", "invoke_agent billing", "chat test", "execute_tool lookup"} <= names
     assert {span.trace_id for span in spans} == {turn.trace_id}
+    marks = {attribute.key: attribute.value.string_value for attribute in turn.attributes}
+    assert (marks["microsoft.foundry"], marks["gen_ai.agent.id"]) == ("True", "router:3")
 
     metrics = str(ExportMetricsServiceRequest.FromString(collector.received["/v1/metrics"][-1]))
     assert all(word in metrics for word in ("agent_core.tokens", "agent_core.turn.duration", "agent_core.routes"))

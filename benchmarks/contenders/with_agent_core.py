@@ -12,7 +12,7 @@ async def start(plan):
     from agent_core.events import Done
     from agent_core.telemetry import configure
 
-    settings = Settings.load()
+    settings = Settings.load(mode=plan.get("mode"))
     with configure(settings):
         async with Runtime(settings) as runtime:
             settle()

@@ -82,6 +82,8 @@ def test_one_callers_rate_does_not_limit_another(serve, path):
     assert fault(refused)[:2] == (429, "rate_limit_error")
     assert 0 < int(refused.headers["retry-after"]) <= 30
     assert post(server, path, "bob").status_code == 200
+    renamed = httpx.post(server.url + path, headers=headers() | {"x-agentcore-user": "new"}, json=BODIES[path])
+    assert renamed.status_code == 429
 
 
 @both_protocols

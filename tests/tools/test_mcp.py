@@ -235,6 +235,14 @@ async def test_keys_headers_and_fresh_entra_tokens_are_sent(start, places, monke
         assert places.requests[-1][1]["authorization"] == f"Bearer {Credential.token} api://x/.default"
 
 
+@pytest.mark.parametrize("secret", [{"api_key": "k"}, {"headers": {"X-Key": "k"}}])
+async def test_a_key_is_not_sent_in_the_clear(places, monkeypatch, secret):
+    monkeypatch.setattr(access, "is_loopback", lambda host: False)
+    before = len(places.requests)
+    assert "only over HTTPS" in await probe(declared(places, **secret), Settings())
+    assert len(places.requests) == before
+
+
 async def test_a_probe_names_the_cause(places):
     assert await probe(declared(places), Settings()) is None
     assert "Check the path" in await probe(declared(places, url=places.origin), Settings())

@@ -42,7 +42,7 @@ class Gate:
             body = b""
             if not wing.is_public(request.method, path):
                 scope["user"] = caller = await self._callers.identify(request)
-                self._rates.take(caller.user_id)
+                self._rates.take(caller.principal)
                 body = await read_body(request, self._settings)
             await exchange.run(await wing.router(), scope, body)
         except ClientDisconnect:

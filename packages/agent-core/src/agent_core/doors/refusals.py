@@ -15,7 +15,8 @@ _STATUSES = {
     409: "busy already_decided approval_closed outcome_unknown cancelled",
     413: "body_too_large",
     429: "rate_limited too_many_requests over_budget",
-    502: "model_error model_auth model_unreachable model_not_found empty_response invalid_output remote_error",
+    502: "model_error model_auth model_unreachable model_not_found empty_response invalid_output remote_error "
+    "too_many_tool_calls too_many_steps",
     503: "store_error unavailable",
     504: "timeout model_timeout",
 }

@@ -62,7 +62,7 @@ class Service:
             check_turn(turn, self.runtime.team.max_input_length)
         except AgentCoreError as error:
             raise Refusal.of(error) from None
-        if self._in_flight[turn.caller.user_id] >= settings.max_caller_turns:
+        if self._in_flight[turn.caller.principal] >= settings.max_caller_turns:
             raise _crowded(f"You have {settings.max_caller_turns} turns running (max_caller_turns).")
         if self._total >= settings.max_server_turns:
             raise _crowded(f"The server has {settings.max_server_turns} turns running (max_server_turns).")
@@ -74,7 +74,7 @@ class Service:
         except Refusal as refusal:
             yield Error(conversation=turn.conversation, code=refusal.code, message=refusal.message)
             return
-        user = turn.caller.user_id
+        user = turn.caller.principal
         self._in_flight[user] += 1
         self._total += 1
         try:

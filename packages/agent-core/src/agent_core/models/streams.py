@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 Json = dict[str, Any]
 
-HOLD_SECONDS = 0.05
+HOLD_SECONDS = 0.08
 _WAITED_SECONDS = 0.002
 
 

@@ -54,8 +54,8 @@ class Access:
         url = httpx2.URL(self.service.url)
         if not self.settings.allows_host(self.service.url):
             raise Unavailable(f"{url.host} is not among the project's allowed_remote_hosts.")
-        if self.service.entra_scope and not is_private(url):
-            raise Unavailable("an Entra token is sent only over HTTPS. Change its URL.")
+        if (self.service.entra_scope or self.service.api_key or self.service.headers) and not is_private(url):
+            raise Unavailable("a key, a header or an Entra token is sent only over HTTPS. Change its URL.")
         client = httpx2.AsyncClient(
             timeout=httpx2.Timeout(self.service.timeout_seconds, connect=CONNECT_SECONDS),
             limits=httpx2.Limits(max_connections=1000),

@@ -18,3 +18,7 @@ class TelemetrySettings(Group):
     """Sends traces and metrics to Application Insights."""
     service_name: Annotated[str, Named("OTEL_SERVICE_NAME FOUNDRY_AGENT_NAME")] = "agent-core"
     """What traces call this service."""
+    foundry_project_id: Annotated[str | None, Named("FOUNDRY_PROJECT_ARM_ID")] = None
+    """Set by Foundry inside a hosted agent, and put on its traces."""
+    foundry_agent_version: Annotated[str | None, Named("FOUNDRY_AGENT_VERSION")] = None
+    """Set by Foundry inside a hosted agent, and put on its traces."""

@@ -40,6 +40,10 @@ def configure(settings: Settings) -> Generator[None]:
     # Not `Resource.create`, whose detectors may call the metadata address.
     resource = Resource({"service.name": settings.service_name})
     tracing = TracerProvider(resource=resource)
+    if settings.foundry_hosting_environment:
+        from .foundry import FoundryMarks
+
+        tracing.add_span_processor(FoundryMarks(settings))
     for spans, _ in exporters:
         tracing.add_span_processor(BatchSpanProcessor(spans))
     metering = MeterProvider([PeriodicExportingMetricReader(meters) for _, meters in exporters], resource)
