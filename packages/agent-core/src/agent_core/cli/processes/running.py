@@ -33,7 +33,9 @@ def run_all(plan: Mapping[str, Process], project: Path, then: Sequence[str]) -> 
     # Started as .venv/bin/agent-core, `python` must still mean this environment's.
     shared["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), shared.get("PATH", "")])
     children: dict[str, Child] = {}
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # A script that starts this in the background has it ignore SIGINT, unless it asks for the signal itself.
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, signal.default_int_handler)
     try:
         with ExitStack() as stack:
             for name, process in plan.items():
