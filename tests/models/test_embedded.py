@@ -284,3 +284,14 @@ async def test_a_plain_agent_gets_structured_output_after_its_tool():
     assert response.value == Count(chairs=12)
     assert engine.prompts[0].schema == Count.model_json_schema()
     assert '{"chairs": 12}' in engine.prompts[0].lines[-1][1]
+
+
+async def test_the_model_chooses_among_the_users_numbers_and_named_items_are_taken_by_rule():
+    def find(price: float, extras: list[Literal["parking", "pool", "wifi"]] | None = None) -> str:
+        """Find a hotel."""
+        return "Found."
+
+    async with chatting(AgentConfig(name="stays", description="Hotels.", tools=[find])) as chat:
+        await chat.send("2 nights with parking and wifi under 80.50", "find", {"price": 80.5})
+    assert chat.engine.prompts[-1].schema["properties"] == {"price": {"enum": [2, 80.5]}}
+    assert chat.calls == [("find", {"price": 80.5, "extras": ["parking", "wifi"]})]

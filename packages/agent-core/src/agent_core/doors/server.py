@@ -24,7 +24,6 @@ def serve(settings: Settings, announce: Callable[[str], None]) -> None:
     async def main(listener: socket.socket) -> None:
         outlive_hung_threads()
         async with Runtime(settings) as runtime:
-            await runtime.prepare()
             server = Server(create_app(runtime=runtime))
             # uvicorn raises a signal again once it has stopped. That must not end the process before the store closes.
             for stop in (signal.SIGINT, signal.SIGTERM):

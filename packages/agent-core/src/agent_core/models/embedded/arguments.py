@@ -46,6 +46,8 @@ def _by_rule(evidence: Evidence, parameter: Parameter) -> Any:
         return evidence.said
     if parameter.kind == "date" and alone and len(days := set(filter(None, evidence.days(parameter)))) == 1:
         return str(days.pop())
+    if not evidence.denies and (named := evidence.named_items(parameter)):
+        return named
     plain = len(evidence.tool.parameters) == 1 or parameter.name == "year"
     if parameter.schema.get("type") == "integer" and plain and len(numbers := evidence.numbers(parameter)) == 1:
         number = numbers.pop()
@@ -98,6 +100,11 @@ def _narrowed(evidence: Evidence, parameter: Parameter) -> dict[str, Any]:
         return {"enum": [*evidence.options(parameter), *default]}
     if parameter.kind == "prose" and len(evidence.said) <= LONG_MESSAGE:
         return {"enum": _excerpts(evidence)}
+    if parameter.kind == "number":
+        # Left free, the model may write digits until it is cut off.
+        signed = {sign * number for number in evidence.numbers(parameter) for sign in (1, -1)}
+        numbers = [int(number) if number == int(number) else number for number in sorted(signed) if abs(number) < 1e15]
+        return {"enum": [number for number in numbers if evidence.support(parameter, number) is not None]}
     # A pattern would force the model to make up a value that fits, and llama.cpp refuses many.
     return {key: value for key, value in parameter.schema.items() if key not in ("pattern", "maxLength")}
 

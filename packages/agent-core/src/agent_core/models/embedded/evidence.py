@@ -72,6 +72,10 @@ class Evidence:
             scores[option] = max([listed, *self.similarity(self.subject[:40], [option, *explained[:30]])])
         return [option for option, score in scores.items() if score >= max(RELATED, max(scores.values()) - 0.03)]
 
+    def named_items(self, parameter: Parameter) -> list[Any]:
+        """For a list of options, those that the user named."""
+        return [option for option in parameter.schema.get("items", {}).get("enum", ()) if _names(self.said, option)]
+
     def could_give(self, parameter: Parameter) -> bool:
         """Tell, without the model, whether any value might pass."""
         match parameter.kind:
