@@ -1,6 +1,5 @@
 """A request to create a response, and the turn that it asks for."""
 
-import secrets
 import time
 from collections.abc import Container
 from dataclasses import replace
@@ -11,7 +10,8 @@ from msgspec import Meta, Struct
 
 from ...records import Entry, Reply, TurnRecord, UserMessage
 from ...runtime.documents import HEAD, TURN, conversation_key, read_head, request_document_id
-from ...stores.base import Key, digest
+from ...runtime.ids import new_conversation_id
+from ...stores.base import Key
 from ...turn import Turn
 from ..openai_api import Message, Part, Transcripts, message_of
 from ..refusals import Refusal
@@ -92,7 +92,7 @@ class Planner:
         for id in decisions:
             approval = await self._runtime.conversations.approval(turn.caller, id)
             return replace(turn, conversation=approval.conversation)
-        return replace(turn, conversation=_new_conversation(turn))
+        return replace(turn, conversation=new_conversation_id(turn.request_id))
 
     async def _enter(self, turn: Turn, conversation: str, messages: list[Message]) -> Turn:
         """The runtime uses a turn's history only where the store has none."""
@@ -112,7 +112,9 @@ class Planner:
             return replace(turn, conversation=record.conversation, after=None if turn.decisions else record.turn)
         if turn.conversation and turn.persist:
             raise Refusal("bad_request", "The conversation has gone on since that response. Send only one of the ids.")
-        return replace(turn, conversation=_new_conversation(turn), history=await self._entries(key, record.turn))
+        return replace(
+            turn, conversation=new_conversation_id(turn.request_id), history=await self._entries(key, record.turn)
+        )
 
     async def _is_last(self, key: Key, number: int, request_id: str | None) -> bool:
         found = await self._store.get(key, HEAD)
@@ -154,8 +156,3 @@ def _read(items: list[Item]) -> tuple[list[Message], dict[str, bool]]:
 
 def _after_last_reply(messages: list[Message]) -> list[Message]:
     return list(takewhile(lambda said: isinstance(said, UserMessage), reversed(messages)))[::-1]
-
-
-def _new_conversation(turn: Turn) -> str:
-    """A resend must find the conversation that the first try started."""
-    return digest(turn.request_id)[:16] if turn.request_id else secrets.token_hex(8)
