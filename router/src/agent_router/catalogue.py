@@ -44,7 +44,7 @@ class Catalogue:
             max_conversation_turns=turns,
         )
         tools = (*tools, self.search_tool) if self.is_large else tools
-        return Specialist(config=config.model_copy(update=fields), tools=tools)
+        return Specialist(config=config.model_copy(update=fields), checked_tools=tools)
 
     async def answer_without_triage(
         self, scope: TurnScope, run: Callable[[str], Awaitable[None]] | None = None

@@ -65,7 +65,7 @@ class SkillsMode:
             return self._team.agent(specialist)
         search = (self._catalogue.search_tool,) if self._catalogue.is_large else ()
         config = config.model_copy(update={"context": [*config.context, self._provider]})
-        specialist = replace(specialist, config=config, tools=(*specialist.tools, *search))
+        specialist = replace(specialist, config=config, checked_tools=(*specialist.tools, *search))
         return self._team.agent(specialist, instructions=SEARCH.strip() if search else "", steering=loading)
 
 

@@ -17,7 +17,6 @@ from pydantic import (
     model_validator,
 )
 
-from .agent_yaml import read_config
 from .services import FoundryAgent, RemoteAgent, Service, declared_tool
 
 TRIAGE = "triage"
@@ -154,4 +153,6 @@ class AgentConfig(BaseModel):
     @classmethod
     def from_yaml(cls, path: str | Path) -> Self:
         """Read the same fields from a YAML file."""
+        from .agent_yaml import read_config
+
         return read_config(Path(path), cls)

@@ -4,7 +4,7 @@ import sys
 import traceback
 from dataclasses import dataclass
 from importlib import import_module
-from importlib.metadata import EntryPoint
+from importlib.metadata import Distribution, EntryPoint
 from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
@@ -45,6 +45,10 @@ class Declaration:
     tools: object
 
     @property
+    def distribution(self) -> Distribution | None:
+        return self.point.dist
+
+    @property
     def package(self) -> str | None:
         return package_of(self.point)
 
@@ -53,7 +57,7 @@ class Declaration:
         return Path(self.module.__file__ or "").parent
 
     def load(self) -> Specialist:
-        return Specialist.load(self.config, tools=self.tools, package=self.package, folder=self.folder)
+        return Specialist.load(self.config, tools=self.tools, distribution=self.distribution, folder=self.folder)
 
 
 def problems_of(point: EntryPoint, error: BaseException) -> list[Problem]:

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.metadata import entry_points
 from typing import TYPE_CHECKING, Any, Protocol
 
 from .config import AgentConfig
 from .errors import ConfigError, did_you_mean
+from .plugins import installed
 from .settings import Settings
 
 if TYPE_CHECKING:
@@ -71,11 +71,11 @@ def load_matcher(configs: Sequence[AgentConfig], settings: Settings) -> Matcher:
 
 
 def mode_names() -> list[str]:
-    return sorted(entry_points(group="agent_core.modes").names)
+    return sorted(installed("agent_core.modes").names)
 
 
 def _load(group: str, name: str, noun: str) -> Any:
-    found = entry_points(group=group)
+    found = installed(group)
     if not found:
         raise ConfigError(f"No {noun} is installed. Add agent-router to the project's dependencies.")
     if name not in found.names:

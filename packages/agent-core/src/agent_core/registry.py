@@ -4,14 +4,15 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import redirect_stdout
 from dataclasses import replace
-from importlib.metadata import EntryPoint, entry_points
+from importlib.metadata import EntryPoint
 from typing import Self
 
 from pydantic import ValidationError
 
 from .config import AgentConfig
-from .declarations import Declaration, Problem, package_of, problems_of, read_declaration
+from .declarations import Declaration, Problem, problems_of, read_declaration
 from .errors import ConfigError, did_you_mean
+from .plugins import installed
 from .services import FoundryAgent, RemoteAgent
 from .settings import Settings, describe_invalid
 from .specialist import Specialist
@@ -38,15 +39,16 @@ class AgentRegistry:
     def discover(cls, only: Sequence[str] | None = None, *, offline: bool = False) -> Self:
         """Load every entry point in `agent_core.agents`, or those named in `only`. See `AgentConfig.offline`."""
         registry = cls()
-        found = entry_points(group=GROUP)
+        found = installed(GROUP, search_again=True)
         for name in set(only or ()) - found.names:
             hint = did_you_mean(name, found.names)
             raise ConfigError(f"AGENTCORE_AGENTS names {name!r}, which no installed package provides.{hint}")
-        chosen = [point for point in found if only is None or point.name in only]
+        wanted = found.names if only is None else set(only)
+        chosen = [point for point in found if point.name in wanted]
         loaded: list[tuple[EntryPoint, Specialist]] = []
         # A package that prints as it loads must not corrupt JSON on standard output.
         with redirect_stdout(sys.stderr):
-            for point in sorted(chosen, key=lambda point: (point.name, package_of(point) or "")):
+            for point in sorted(chosen, key=lambda point: (point.name, point.value)):
                 try:
                     registry.declarations.append(declared := read_declaration(point))
                     if offline:
@@ -121,4 +123,4 @@ class AgentRegistry:
 
 def _stand_in(local: Specialist | Declaration, agent: RemoteAgent | FoundryAgent) -> Specialist:
     fields = {field: getattr(local.config, field) for field in _KEPT_WHEN_REMOTE}
-    return Specialist.load(AgentConfig(**fields, remote=agent), package=local.package, folder=local.folder)
+    return Specialist.load(AgentConfig(**fields, remote=agent), distribution=local.distribution, folder=local.folder)

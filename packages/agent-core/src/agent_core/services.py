@@ -19,7 +19,9 @@ _FILLED = ("url", "api_key", "headers", "entra_scope", "command", "args", "env")
 class Service(BaseModel):
     """Its address and secrets may hold `${NAME}` or `${NAME:-default}`."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True, coerce_numbers_to_str=True)
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", hide_input_in_errors=True, coerce_numbers_to_str=True, defer_build=True
+    )
     noun: ClassVar[str]
 
     name: str

@@ -1,8 +1,11 @@
-"""A specialist whose declaration has been checked and whose tools are ready to call."""
+"""A specialist whose declaration has been checked and whose tools can be called."""
 
+import inspect
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
+from importlib.metadata import Distribution
 from pathlib import Path
 from types import ModuleType
 from typing import Any, Self, cast
@@ -14,6 +17,7 @@ from .errors import ConfigError, did_you_mean
 from .middleware.tiers import ASK_FOR_RICH
 from .services import McpServer, RemoteAgent, Service
 from .tools.binding import bind_tool
+from .tools.plain import is_plain
 from .workflows.plan import Plan, load_plan
 
 FILE_SEARCH = "file_search"
@@ -22,12 +26,11 @@ FILE_SEARCH = "file_search"
 @dataclass(frozen=True, kw_only=True)
 class Specialist:
     config: AgentConfig
-    tools: tuple[Any, ...] = ()
-    """Bound function tools, and tools that the model's service runs, as the framework describes them."""
+    checked_tools: tuple[Any, ...] = ()
+    """Its `tools`, but for the plain functions, which are not bound yet."""
     services: tuple[Service, ...] = ()
     """Its MCP servers and remote agents, with their variables filled in."""
-    package: str | None = None
-    """The distribution that it came from."""
+    distribution: Distribution | None = None
     folder: Path = Path()
     """Where its relative paths start."""
     plan: Plan | None = None
@@ -38,6 +41,15 @@ class Specialist:
     @property
     def name(self) -> str:
         return self.config.name
+
+    @property
+    def package(self) -> str | None:
+        return self.distribution.name if self.distribution else None
+
+    @cached_property
+    def tools(self) -> tuple[Any, ...]:
+        """Bound function tools, and tools that the model's service runs, as the framework describes them."""
+        return tuple(bind_tool(tool) if inspect.isfunction(tool) else tool for tool in self.checked_tools)
 
     @property
     def function_tools(self) -> dict[str, FunctionTool]:
@@ -59,11 +71,16 @@ class Specialist:
 
     @classmethod
     def load(
-        cls, config: AgentConfig, *, tools: object = None, package: str | None = None, folder: Path = Path()
+        cls,
+        config: AgentConfig,
+        *,
+        tools: object = None,
+        distribution: Distribution | None = None,
+        folder: Path = Path(),
     ) -> Self:
-        """Check a config and bind its tools. `tools` is the module, list or dict in which names are looked up."""
+        """Check a config and its tools. `tools` is the module, list or dict in which names are looked up."""
         if config.workflow:
-            return cls._load_workflow(config, tools, package, folder)
+            return cls._load_workflow(config, tools, distribution, folder)
         problems: list[str] = []
         if config.name == TRIAGE:
             problems.append(f"The name {TRIAGE!r} belongs to the router. Choose another.")
@@ -72,7 +89,7 @@ class Specialist:
                 f"Specialist {config.name!r} has file search on, but {folder / config.knowledge} is not a folder. "
                 "Make it and put the documents there, or set `knowledge` to their folder."
             )
-        bound: list[Any] = []
+        checked: list[Any] = []
         services: list[Service] = []
         for service in config.services:
             try:
@@ -82,7 +99,7 @@ class Specialist:
         for listed in config.tools:
             try:
                 if not isinstance(listed, Service):
-                    bound.append(_bind(config.name, listed, tools))
+                    checked.append(_check_tool(config.name, listed, tools))
             except ConfigError as error:
                 problems.append(str(error))
         if not all(callable(item) or isinstance(item, ContextProvider) for item in config.context):
@@ -90,17 +107,26 @@ class Specialist:
         if not all(callable(item) or hasattr(item, "process") for item in config.middleware):
             problems.append(f"Specialist {config.name!r}: `middleware` takes agent, chat and function middleware.")
         agents = [item.name for item in config.tools if isinstance(item, RemoteAgent) and item.name]
-        problems += _check_names(config, [*agents, *(tool.name for tool in bound if isinstance(tool, FunctionTool))])
+        problems += _check_names(config, [*agents, *map(_name_of, filter(callable, checked))])
         names = [service.name for service in config.services]
         if not all(names) or len(set(names)) < len(names):
             problems.append(f"Specialist {config.name!r}: give each MCP server and remote agent a name of its own.")
         if problems:
             raise ConfigError("\n".join(problems))
-        return cls(config=config, tools=tuple(bound), services=tuple(services), package=package, folder=folder)
+        return cls(
+            config=config,
+            checked_tools=tuple(checked),
+            services=tuple(services),
+            distribution=distribution,
+            folder=folder,
+        )
 
     @classmethod
-    def _load_workflow(cls, config: AgentConfig, tools: object, package: str | None, folder: Path) -> Self:
-        shell = cls.load(config.model_copy(update={"workflow": None, "agents": ()}), package=package, folder=folder)
+    def _load_workflow(
+        cls, config: AgentConfig, tools: object, distribution: Distribution | None, folder: Path
+    ) -> Self:
+        bare = config.model_copy(update={"workflow": None, "agents": ()})
+        shell = cls.load(bare, distribution=distribution, folder=folder)
         members = tuple(cls.load(agent, tools=tools, folder=folder) for agent in config.agents)
         services = tuple(service for member in members for service in member.services)
         try:
@@ -115,10 +141,10 @@ class Specialist:
         return loaded
 
 
-def _bind(specialist: str, listed: Any, tools: object) -> Any:
+def _check_tool(specialist: str, listed: Any, tools: object) -> Any:
     if isinstance(listed, str):
         listed = _look_up(specialist, listed, tools)
-    if isinstance(listed, Mapping):
+    if isinstance(listed, Mapping) or is_plain(listed):
         return cast(Any, listed)
     if not callable(listed):
         raise ConfigError(f"Specialist {specialist!r} lists a {type(listed).__name__} as a tool. List a function.")

@@ -27,9 +27,9 @@ class _Stderr(logging.Handler):
 
 @cache
 def _specialist_packages() -> set[str]:
-    from importlib.metadata import entry_points
+    from ..plugins import installed
 
-    return {point.module.partition(".")[0] for point in entry_points(group="agent_core.agents")}
+    return {point.module.partition(".")[0] for point in installed("agent_core.agents")}
 
 
 def _is_wanted(record: logging.LogRecord) -> bool:

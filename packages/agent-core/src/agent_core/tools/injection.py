@@ -24,6 +24,10 @@ _SUPPLIERS: dict[object, Callable[[AgentRun], object]] = {
 }
 
 
+def is_injected(kind: object) -> bool:
+    return any(kind is supplied for supplied in _SUPPLIERS)
+
+
 def injected_parameters(function: Callable[..., Any]) -> dict[str, object]:
     """Map each parameter that we fill in to its type."""
     hints = get_type_hints(function) if inspect.isroutine(function) else {}
