@@ -74,6 +74,8 @@ def arena(
             "APPLICATIONINSIGHTS_",
             "LANGSMITH_",
             "LANGCHAIN_",
+            # With this, a checkout's source would be compiled at every start, and an installed peer's would not.
+            "PYTHONDONTWRITEBYTECODE",
         )
         environment = {name: value for name, value in os.environ.items() if not name.startswith(foreign)}
         if contender == OURS:
