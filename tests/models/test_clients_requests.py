@@ -1,5 +1,7 @@
 """What whole turns send to a model's service, and how they meet its ways of failing."""
 
+import re
+
 import pytest
 from agent_framework import Content
 
@@ -108,3 +110,21 @@ async def test_an_approval_is_answered_by_a_deployment_that_cannot_read_the_reas
     asked = await send(runtime, "refund 7", agent="billing")
     assert (await decide(runtime, asked.pending[0])).text == "billing says: refunded 7"
     assert (billing.refunds(), len(model.requests)) == (["ann:7"], 3)
+
+
+@either_api
+async def test_history_that_was_converted_earlier_is_sent_unchanged(start, model, api, monkeypatch):
+    async def converse(conversation):
+        runtime = await start(api=api)
+        model.requests.clear()
+        file = Attachment(uri="data:text/csv;base64,YSxi", media_type="text/csv")
+        await send(runtime, "invoice 7", conversation=conversation, attachments=[file])
+        for text in ("my vpn", "invoice 8", "and invoice 9"):
+            await send(runtime, text, conversation=conversation)
+        # The model's own ids for its calls are random.
+        return [re.sub(r"(call|fc|msg)_[0-9a-zA-Z]+'", "", everything(request)) for request in model.requests]
+
+    remembered = await converse("first")
+    monkeypatch.setattr("agent_core.scope.transcript.mark_final", lambda message: None)
+    assert remembered == await converse("second")
+    assert "a,b" in remembered[-1]

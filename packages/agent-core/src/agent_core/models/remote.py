@@ -15,6 +15,7 @@ from .connection import Connection
 from .credentials import CachedCredential, create_credential
 from .endpoints import Endpoint
 from .files import Takes, readable
+from .history import Items, converted
 
 if TYPE_CHECKING:
     from azure.core.credentials_async import AsyncTokenCredential
@@ -25,9 +26,9 @@ class ChatCompletionsClient(OpenAIChatCompletionClient):
         self._connection = Connection(settings, endpoint.url, endpoint.key or "none", azure=False)
         super().__init__(model, async_client=cast(Any, ChatApi(self._connection)))
 
-    def _inner_get_response(self, *, messages: Sequence[Message], **arguments: Any) -> Any:
-        takes = Takes(pdf_urls=False, files_from_tools=False)
-        return super()._inner_get_response(messages=readable(messages, takes), **arguments)
+    def _prepare_messages_for_openai(self, chat_messages: Sequence[Message], *keys: str, **how: Any) -> Items:
+        convert, takes = super()._prepare_messages_for_openai, Takes(pdf_urls=False, files_from_tools=False)
+        return converted(chat_messages, type(self), lambda some: convert(readable(some, takes), *keys, **how))
 
     async def close(self) -> None:
         await self._connection.close()
@@ -50,9 +51,10 @@ class AzureClient(OpenAIChatClient):
         self._opened.push_async_callback(connection.close)
         super().__init__(model, async_client=cast(Any, ResponsesApi(connection)))
 
-    def _inner_get_response(self, *, messages: Sequence[Message], **arguments: Any) -> Any:
+    def _prepare_messages_for_openai(self, chat_messages: Sequence[Message], **how: Any) -> Items:
+        convert = super()._prepare_messages_for_openai
         takes = Takes(pdf_urls=True, files_from_tools=self.SUPPORTS_RICH_FUNCTION_OUTPUT)
-        return super()._inner_get_response(messages=readable(messages, takes), **arguments)
+        return converted(chat_messages, (type(self), *how.items()), lambda some: convert(readable(some, takes), **how))
 
     async def _token(self) -> str:
         return (await self._credential.get_token(self.SCOPE)).token

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from agent_framework import Content, Message
 
+from ..models.history import mark_final
 from ..records import Attachment, Entry, Handoff, Reply, Summary, ToolUse, TurnRecord, UserMessage
 from ..settings import Settings
 from ..stores.base import to_json
 
 # Roughly what the framework's objects for one entry weigh, beyond their text.
-_ENTRY_BYTES = 3_000
+_ENTRY_BYTES = 4_000
 # A model is billed for a picture's area, which has little to do with the length of its base64.
 _FILE_TOKENS = 1_000
 _LEAST_HISTORY = 200
@@ -68,6 +69,8 @@ class Transcript:
 
     def append(self, record: TurnRecord) -> None:
         lines = self.convert(record.entries, record.number)
+        for line in lines:
+            mark_final(line.message)
         self.records.append(record)
         self.tokens.append(sum(line.tokens for line in lines))
         self._lines += lines
