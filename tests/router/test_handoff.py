@@ -1,6 +1,10 @@
-import pytest
+import asyncio
+import re
 
-from agent_core import AgentConfig
+import pytest
+from agent_framework_orchestrations import HandoffBuilder
+
+from agent_core import AgentConfig, Caller
 from agent_core.events import ToolCalled
 from agent_core.testing.script import Answer, Call
 from tests.cast import billing, helpdesk
@@ -84,6 +88,30 @@ async def test_the_next_specialist_gets_the_note_and_not_the_results(runtime, mo
     assert speaker(model.requests[-1]) == "helpdesk"
     assert "about the 120 EUR" in everything(model.requests[-1])
     assert not any("margin" in everything(request) for request in model.requests[-2:])
+
+
+@pytest.mark.parametrize("earlier", [[], ["Invoice 1?"]], ids=["after triage", "as the starter"])
+async def test_a_tool_called_beside_a_handoff_runs_and_its_specialist_is_not_asked_again(runtime, model, earlier):
+    for text in earlier:
+        await send(runtime, text)
+    both = Answer(calls=[Call("lookup", {"invoice": 7}), Call("handoff_to_triage", {"note": "The VPN."})])
+    opening = [] if earlier else [Answer(calls=[Call("handoff_to_billing")])]
+    script = iter([*opening, both, Answer(calls=[Call("handoff_to_helpdesk")]), "Fixed."])
+    model.respond = lambda request: next(script)
+    result = await send(runtime, "Invoice 7 and fix my VPN")
+    assert (result.text, [call.tool for call in result.of(ToolCalled)]) == ("Fixed.", ["lookup"])
+    assert [speaker(request) for request in model.requests[-3:]] == ["billing", "triage", "helpdesk"]
+
+
+async def test_a_reused_workflow_carries_nothing_from_one_caller_to_the_next(runtime, model, monkeypatch):
+    built, build = [], HandoffBuilder.build
+    monkeypatch.setattr(HandoffBuilder, "build", lambda builder: built.append(builder) or build(builder))
+    for wave in range(3):
+        numbers = [7000 + 10 * wave + n for n in range(4)]
+        results = await asyncio.gather(*(send(runtime, f"invoice {n}", caller=Caller(f"u{n}")) for n in numbers))
+        assert [result.routes for result in results] == [[("billing", "triage")]] * 4
+    assert 0 < len(built) < 12
+    assert all(len(set(re.findall(r"\b70\d\d\b", everything(request)))) == 1 for request in model.requests)
 
 
 @pytest.mark.parametrize("stream", [True, False])

@@ -1,7 +1,7 @@
 """Two-member handoff workflows, lent to one turn at a time.
 
 The framework connects every pair of members and copies the conversation to each, so a workflow holds only triage and
-one specialist. When triage picks someone else, that specialist's workflow runs next.
+the likeliest specialist. When triage picks someone else, that specialist runs next, alone.
 """
 
 from collections import defaultdict
@@ -13,6 +13,9 @@ from typing import Any
 from agent_framework import Agent, Message, Workflow
 from agent_framework_orchestrations import HandoffBuilder
 
+from agent_core.config import TRIAGE
+from agent_core.scope import AgentRun
+
 from .trip import current_trip
 
 _MOST_IDLE = 200
@@ -20,9 +23,11 @@ _MOST_IDLE = 200
 
 @dataclass
 class Leg:
-    """One run of one workflow."""
+    """One run of one workflow, or of a specialist outside any."""
 
-    members: tuple[str, str]
+    members: tuple[str, ...]
+    passed_on: AgentRun | None = None
+    """The latest agent's run to have made a handoff."""
     next_is_due: bool = True
     """The workflow has been told to run the agent at the head of the trip's queue."""
 
@@ -33,13 +38,13 @@ current_leg: ContextVar[Leg] = ContextVar("current_leg")
 class Workflows:
     def __init__(self, agent: Callable[[str], Agent[Any]]) -> None:
         self._agent = agent
-        self._idle: defaultdict[tuple[str, str], list[Workflow]] = defaultdict(list)
+        self._idle: defaultdict[str, list[Workflow]] = defaultdict(list)
 
-    async def run(self, start: str, other: str) -> None:
-        """Run the workflow of these two from `start`. One that fails is dropped."""
-        idle = self._idle[start, other]
-        workflow = idle.pop() if idle else self._build(start, other)
-        current_leg.set(Leg((start, other)))
+    async def run(self, specialist: str) -> None:
+        """Run the workflow of triage and this specialist, from triage. One that fails is dropped."""
+        idle = self._idle[specialist]
+        workflow = idle.pop() if idle else self._build(specialist)
+        current_leg.set(Leg((TRIAGE, specialist)))
         # Agents take their input from the turn's log, so nothing of the user's need enter the workflow.
         await workflow.run("start")
         if len(idle) < _MOST_IDLE:
@@ -47,10 +52,10 @@ class Workflows:
                 await executor.on_checkpoint_restore({})
             idle.append(workflow)
 
-    def _build(self, start: str, other: str) -> Workflow:
-        first, second = self._agent(start), self._agent(other)
-        builder = HandoffBuilder(participants=[first, second], termination_condition=_finished)
-        return builder.with_start_agent(first).build()
+    def _build(self, specialist: str) -> Workflow:
+        triage = self._agent(TRIAGE)
+        builder = HandoffBuilder(participants=[triage, self._agent(specialist)], termination_condition=_finished)
+        return builder.with_start_agent(triage).build()
 
 
 def _finished(_: list[Message]) -> bool:
