@@ -84,11 +84,13 @@ class Scorer:
         self._ridges[self._starts[: self._count]] *= np.minimum(sizes[: self._count], 20)
         self._letters = [_letters(text) for text in texts]
         uses = np.bincount(_grams(self._letters)[1], minlength=_BUCKETS)
-        self._rarity = 1 + np.log((len(texts) + 1) / (uses + 1)).clip(0)
+        rarity = 1 + np.log((len(texts) + 1) / (uses + 1)).clip(0)
+        self._weights = np.where(np.arange(_BUCKETS) & _WIDTH, rarity, -rarity).astype(np.float32)
         vectors = embed(texts, encoder, cache)
         # What all messages share tells none apart. Groups count alike, so that a large one is not taken from itself.
         self._centre = np.mean([part.mean(axis=0) for part in np.split(vectors, self._starts[1:])], axis=0)
-        self._vectors = _unit(vectors - self._centre)
+        vectors -= self._centre
+        self._vectors = _unit(vectors)
 
     def score(self, text: str, *, mid_conversation: bool) -> Scores:
         count = self._count
@@ -100,8 +102,8 @@ class Scorer:
         labels, own = self._labels[rows], len(examples)
 
         meaning = _products(np.concatenate([self._vectors[rows], vector]))
-        letters: list[bytes] = [self._letters[int(row)] for row in rows]
-        spelling = _products(self._spell([*letters, _letters(text)]))
+        letters: list[bytes] = [self._letters[row] for row in rows.tolist()]
+        spelling = self._spelling([*letters, _letters(text)])
         kernel = ((1 - SPELLING) * meaning.clip(0) ** 1.5 + SPELLING * spelling).astype(np.float64)
         kernel[:-1, :-1] += np.diag(self._ridges[rows])
 
@@ -127,12 +129,15 @@ class Scorer:
         blend = cast("NDArray[np.float64]", np.linalg.solve(kernel[rows][:, rows], kernel[-1, rows]))
         return np.bincount(labels[rows], blend, minlength=len(self._starts)).astype(np.float64)
 
-    def _spell(self, texts: Sequence[bytes]) -> Vectors:
-        """Hash each text's runs of four letters into a vector, in which rare runs count most."""
+    def _spelling(self, texts: Sequence[bytes]) -> Vectors:
+        """Return the cosines between the texts' hashed runs of four letters, in which rare runs count most."""
         owners, grams = _grams(texts)
-        weights = np.where(grams & _WIDTH, 1, -1) * self._rarity[grams]
-        sums = np.bincount(owners * _WIDTH + grams % _WIDTH, weights, minlength=len(texts) * _WIDTH)
-        return _unit(sums.reshape(-1, _WIDTH).astype(np.float32))
+        places = grams % _WIDTH
+        # Most places are unused, and leaving them out shortens the products.
+        columns = np.cumsum(np.bincount(places, minlength=_WIDTH) > 0) - 1
+        sums = np.zeros((len(texts), columns[-1] + 1), dtype=np.float32)
+        np.add.at(sums.reshape(-1), owners * sums.shape[1] + columns[places], self._weights[grams])
+        return _products(_unit(sums))
 
 
 @cache
@@ -159,8 +164,16 @@ def _largest(values: Vectors, count: int) -> NDArray[np.intp]:
 
 
 def _products(rows: Vectors) -> Vectors:
-    return np.vecdot(rows[:, None], rows)
+    """Multiply each pair of rows. The lower left quarter mirrors the upper right, and is not worked out again."""
+    half = len(rows) // 2
+    products = np.empty((len(rows), len(rows)), dtype=np.float32)
+    np.vecdot(rows[:half, None], rows, out=products[:half])
+    np.vecdot(rows[half:, None], rows[half:], out=products[half:, half:])
+    products[half:, :half] = products[:half, half:].T
+    return products
 
 
 def _unit(rows: Vectors) -> Vectors:
-    return rows / np.sqrt(np.vecdot(rows, rows)).clip(1e-9)[:, None]
+    """Scale the rows to length 1, in place."""
+    rows /= np.sqrt(np.vecdot(rows, rows)).clip(1e-9)[:, None]
+    return rows
