@@ -19,7 +19,7 @@ def own_calls_only(call):
 
 @asynccontextmanager
 async def start(plan):
-    gc.set_threshold(100_000)
+    gc.set_threshold(500_000)
     import with_openai_agents
     from openai import AsyncOpenAI
 

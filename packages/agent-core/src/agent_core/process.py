@@ -5,8 +5,8 @@ import os
 
 
 def tune() -> None:
-    # Importing the SDKs makes a million objects that never die, and the default threshold has them scanned many times.
-    gc.set_threshold(100_000)
+    # Importing the SDKs leaves 200,000 objects that never die, and the default threshold has them scanned many times.
+    gc.set_threshold(500_000)
     # OpenBLAS starts a spinning thread for each core as it loads. The matcher's arrays are too small to use them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Unless this is set, the framework imports Foundry's server SDK to find out whether it is.
