@@ -41,7 +41,7 @@ def specialists(project, monkeypatch):
             install(site, each, module=f"deployed_{each}", files={f"deployed_{each}.py": text})
         monkeypatch.syspath_prepend(site)
         found = EntryPoints(point for each in distributions(path=[str(site)]) for point in each.entry_points)
-        monkeypatch.setattr("agent_core.registry.entry_points", found.select)
+        monkeypatch.setattr("agent_core.registry.installed", lambda group, **_: found.select(group=group))
 
     yield specialists
     for module in [name for name in sys.modules if name.startswith("deployed_")]:

@@ -148,7 +148,7 @@ async def test_the_router_needs_none_of_a_hosted_specialists_variables(foundry, 
     (tmp_path / "far_away.py").write_text(source)
     monkeypatch.syspath_prepend(tmp_path)
     points = EntryPoints([EntryPoint("far", "far_away", "agent_core.agents")])
-    monkeypatch.setattr("agent_core.registry.entry_points", points.select)
+    monkeypatch.setattr("agent_core.registry.installed", lambda group, **_: points.select(group=group))
     settings = Settings(model="test", openai_base_url=f"{model.url}/v1", hosted_agents=f"far={foundry.url}")
     async with Runtime(settings) as runtime:
         assert (await send(runtime, "hello", agent="far")).text == "billing here"
