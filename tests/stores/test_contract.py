@@ -55,6 +55,16 @@ async def test_two_replicas_behave_like_one_dictionary(either, connect):
         assert await reader.find("k", scope=key.scope, limit=3) == sorted(owned, key=lambda p: -p[1].seq)[:3]
 
 
+async def test_partitions_are_listed_once_each_by_what_they_hold(either, connect):
+    store = connect(either)
+    await store.commit(KEYS[0], [document("a"), document("b")])
+    await store.commit(KEYS[1], [Document(id="a", kind="other", body="1")])
+    await store.commit(KEYS[2], [document("a")])
+    # A search across partitions may lag, and a scan makes the replica catch up.
+    await store.scan(KEYS[2], "k")
+    assert await store.partitions("k") == sorted([KEYS[0], KEYS[2]])
+
+
 async def test_a_commit_of_many_and_large_documents_is_all_or_nothing(either, connect):
     store, large = connect(either), noise(2_500_000)
     writes = [document(f"d{n}", large if n == 3 else "1", seq=n) for n in range(120)]

@@ -73,11 +73,12 @@ async def migrate(source: Conversations, target: Conversations) -> Migration:
             raise
         except AgentCoreError as error:
             report.problems.append(f"{name} was not copied. {error}")
-    for key, memory in await source.store.find(MEMORY, scope=None):
-        # One that the target has already is newer.
-        with suppress(Conflict):
-            await target.store.commit(key, [dataclasses.replace(memory, etag=None)])
-            report.memories += 1
+    for key in await source.store.partitions(MEMORY):
+        for memory in await source.store.scan(key, MEMORY):
+            # One that the target has already is newer.
+            with suppress(Conflict):
+                await target.store.commit(key, [dataclasses.replace(memory, etag=None)])
+                report.memories += 1
     return report
 
 

@@ -103,6 +103,10 @@ class Store(Protocol):
         """Search one caller's partitions, or everyone's if `scope` is None. Highest `seq` first."""
         ...
 
+    async def partitions(self, kind: str) -> list[Key]:
+        """List everyone's partitions that hold a document of this kind, without reading any."""
+        ...
+
     async def erase(self, scope: str, part: str | None = None) -> None:
         """Remove one partition, or all of a caller's."""
         ...

@@ -27,6 +27,9 @@ class DeferredStore:
     async def find(self, kind: str, **tests: Any) -> list[tuple[Key, Document]]:
         return await self.store.find(kind, **tests)
 
+    async def partitions(self, kind: str) -> list[Key]:
+        return await self.store.partitions(kind)
+
     async def erase(self, scope: str, part: str | None = None) -> None:
         await self.store.erase(scope, part)
 

@@ -80,6 +80,11 @@ class SqliteStore:
         clause = " AND ".join(given) + " ORDER BY seq DESC LIMIT ?"
         return await self._select(clause, [*given.values(), -1 if limit is None else limit])
 
+    async def partitions(self, kind: str) -> list[Key]:
+        query = "SELECT DISTINCT scope, part FROM documents WHERE kind = ? ORDER BY scope, part"
+        rows = await self._run(lambda db: db.execute(query, [kind]).fetchall())
+        return [Key(scope.hex(), part.hex()) for scope, part in rows]
+
     async def erase(self, scope: str, part: str | None = None) -> None:
         def delete(db: sqlite3.Connection) -> None:
             if part is None:

@@ -102,6 +102,13 @@ class CosmosStore:
 
         return await _whole(read)
 
+    async def partitions(self, kind: str) -> list[Key]:
+        with span("store"):
+            await self._finish_jobs(None)
+            query = "SELECT c.scope, c.part FROM c WHERE c.kind = @kind"
+            pages = await self._connection.query(query, {"kind": kind}, [], as_of=None)
+            return sorted({_key(item) for page in pages for item in page})
+
     async def erase(self, scope: str, part: str | None = None) -> None:
         with span("store"):
             if part is None:
