@@ -116,6 +116,19 @@ async def test_after_a_restart_only_the_changed_file_is_read_and_the_changed_pas
     assert work == ["hr/leave.md", "hr leave . Leave. Illness. Call your manager before ten."]
 
 
+async def test_a_copied_file_is_not_read_again_but_an_edit_of_its_size_and_date_is(search, folder, settings, work):
+    await search("vacation")
+    work.clear()
+    for name, old, new in [("hr/leave.md", b"", b""), ("faults.csv", b"loose", b"slack")]:
+        before = (path := folder / name).stat()
+        path.with_name("copy").write_bytes(path.read_bytes().replace(old, new))
+        path.with_name("copy").replace(path)
+        os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns + (os.name == "nt") * 10**9))
+    again = restarted(folder, settings)
+    assert "25 days" in await again("holiday entitlement") and "slack" in await again("E4417")
+    assert "faults.csv" in work and "hr/leave.md" not in work
+
+
 async def test_vectors_from_another_encoder_are_made_again(search, folder, settings):
     await search("vacation")
     [path] = (settings.cache / "knowledge").iterdir()

@@ -62,11 +62,13 @@ class Database:
             logger.warning("The index %s is damaged or gone (%s), so it is being built again.", self._path, error)
             self._replaced |= damaged
         else:
-            logger.warning("The index cannot be kept in %s (%s), so it is held in memory.", self._path, error)
+            # An index that was built into a read-only image is still worth having, and is no cause for alarm.
+            baked = getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_READONLY
+            level = logging.INFO if baked else logging.WARNING
+            logger.log(level, "The index cannot be kept in %s (%s), so it is held in memory.", self._path, error)
             self._in_memory = True
             self._connection = self._connect(":memory:")
-            # An index that was built into a read-only image is still worth having.
-            if old and getattr(error, "sqlite_errorcode", 0) & 0xFF == sqlite3.SQLITE_READONLY:
+            if old and baked:
                 with suppress(sqlite3.Error):
                     old.backup(self._connection)
             self._connection.executescript(self._schema)

@@ -4,6 +4,7 @@ import hashlib
 import os
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -13,15 +14,17 @@ from ..settings import Settings
 from .database import Database, Rebuilt
 from .folder import describe_os_error, list_folder
 from .passages import Passage
-from .readers import Document, read
+from .readers import Document, has_digest, read
 from .words import searchable
 
-FORMAT = 3
+FORMAT = 4
 """Raise this when the tables, the readers or the cutting change. It is part of the file's name."""
 _SCHEMA = """
 PRAGMA synchronous = OFF;
 PRAGMA secure_delete = ON;
-CREATE TABLE IF NOT EXISTS files (name TEXT PRIMARY KEY, stamp TEXT NOT NULL, problem TEXT) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS files (
+    name TEXT PRIMARY KEY, stamp TEXT NOT NULL, digest TEXT NOT NULL, problem TEXT
+) WITHOUT ROWID;
 CREATE TABLE IF NOT EXISTS passages (
     id INTEGER PRIMARY KEY AUTOINCREMENT, file TEXT NOT NULL, source TEXT NOT NULL, text TEXT NOT NULL,
     encoder TEXT NOT NULL DEFAULT '', vector BLOB
@@ -70,6 +73,7 @@ class Index:
         self.size = len(listing.stamps)
         changes: list[Change] = [(name, "", None) for name in known.keys() - listing.stamps.keys()]
         changed = sorted(name for name, stamp in listing.stamps.items() if known.get(name) != stamp)
+        changed = self._with_new_bytes(changed, listing.stamps) if changed else changed
         count = len(changes) + len(changed)
         committed = time.monotonic()
         for name in track(changed):
@@ -87,6 +91,19 @@ class Index:
         self.problems = self.database.run(lambda db: dict(db.execute(query))) | listing.problems
         return count
 
+    def _with_new_bytes(self, names: list[str], stamps: dict[str, str]) -> list[str]:
+        """Leave out, and stamp anew, the files that were only copied, as a container's are when it starts."""
+        digests: dict[str, str] = self.database.run(lambda db: dict(db.execute("SELECT name, digest FROM files")))
+        same: dict[str, list[str]] = {}
+        for name in filter(digests.get, names):
+            with suppress(OSError):
+                if has_digest(self.folder / name, digests[name]):
+                    same[name] = [stamps[name], name, digests[name]]
+        if same:
+            query = "UPDATE files SET stamp = ? WHERE name = ? AND digest = ?"
+            self.database.run(lambda db: db.executemany(query, same.values()), write=True)
+        return [name for name in names if name not in same]
+
 
 def _apply(changes: list[Change], db: Connection) -> None:
     for name, stamp, document in changes:
@@ -98,7 +115,7 @@ def _apply(changes: list[Change], db: Connection) -> None:
         db.execute("DELETE FROM files WHERE name = ?", [name])
         if document is None:
             continue
-        db.execute("INSERT INTO files VALUES (?, ?, ?)", [name, stamp, document.problem])
+        db.execute("INSERT INTO files VALUES (?, ?, ?, ?)", [name, stamp, document.digest, document.problem])
         for passage in document.passages:
             row = [name, passage.source, passage.text, *vectors.get(passage, ("", None))]
             added = db.execute("INSERT INTO passages VALUES (NULL, ?, ?, ?, ?, ?)", row)

@@ -1,7 +1,8 @@
 """Reading a file into passages. Each reader's library is imported when such a file is first met."""
 
+import hashlib
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 
@@ -28,6 +29,8 @@ class Document:
     passages: list[Passage]
     problem: str | None = None
     """Why the file, or a part of it, is not among the passages."""
+    digest: str = ""
+    """Of the bytes that were parsed, if any were."""
 
 
 def read(folder: Path, name: str) -> Document:
@@ -37,8 +40,16 @@ def read(folder: Path, name: str) -> Document:
         return Document([], "This type of file is not read. Save it as Markdown, text, HTML, PDF, DOCX or CSV.")
     if path.stat().st_size > MAX_BYTES:
         return Document([], f"It is larger than {MAX_BYTES // 1_000_000} MB. Split it.")
-    parse = import_module(f".{reader}", __name__).blocks
     data = path.read_bytes()
+    return replace(_parse(name, data, reader), digest=hashlib.sha256(data).hexdigest())
+
+
+def has_digest(path: Path, digest: str) -> bool:
+    return path.stat().st_size <= MAX_BYTES and hashlib.sha256(path.read_bytes()).hexdigest() == digest
+
+
+def _parse(name: str, data: bytes, reader: str) -> Document:
+    parse = import_module(f".{reader}", __name__).blocks
     blocks: list[Block] = []
     problem = None
     try:
@@ -46,7 +57,8 @@ def read(folder: Path, name: str) -> Document:
     except Unreadable as error:
         problem = str(error)
     except Exception as error:  # Parsers raise all kinds of errors on damaged input.
-        return Document([], f"It is damaged, or is not a {path.suffix} file ({type(error).__name__}). Save it again.")
+        kind = Path(name).suffix
+        return Document([], f"It is damaged, or is not a {kind} file ({type(error).__name__}). Save it again.")
     passages = list(cut(name, blocks))
     return Document(passages, problem or (None if passages else "It holds no text."))
 
