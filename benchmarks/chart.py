@@ -10,7 +10,7 @@ PANELS = [
     ("Request kB a turn", "plain", "request_kb"),
     ("Start to first answer, CPU s", "start", "cpu_s"),
 ]
-_WIDTH, _LABEL, _BAR, _ROW = 440, 180, 190, 22
+_WIDTH, _LABEL, _BAR, _ROW = 490, 180, 190, 22
 
 
 def chart(results: dict) -> str:
@@ -27,7 +27,10 @@ def chart(results: dict) -> str:
             colour = "#2563eb" if name == OURS else "#9ca3af"
             parts.append(f'<text y="{y}">{escape(name)}</text>')
             parts.append(f'<rect x="{_LABEL}" y="{y - 12}" width="{length:.0f}" height="15" rx="2" fill="{colour}"/>')
-            parts.append(f'<text x="{_LABEL + length + 5:.0f}" y="{y}">{"→ " * (value > longest)}{value:.3g}</text>')
+            turns = results[row][name].get("turns", 0)
+            early = f" ({turns:.0f} turns)" if turns < results[row][OURS].get("turns", 0) else ""
+            label = f"{'→ ' * (value > longest)}{value:.3g}{early}"
+            parts.append(f'<text x="{_LABEL + length + 5:.0f}" y="{y}">{label}</text>')
         parts.append("</g>")
     return "\n".join(
         [

@@ -14,6 +14,7 @@ from chart import chart
 from throughput import throughput
 from workload import catalogue, conversation
 
+BEST_PEER = "OpenAI Agents SDK"
 TURNS = 51
 PACE = 0.01
 MOST_SECONDS = 12
@@ -52,6 +53,8 @@ def measure(data, contenders, rows, rounds):
             jobs = {"plain": (converse, ten, {}), "start": (first_answer, ten, {})}
             if name == OURS:
                 jobs |= {"plain-300": (converse, many, {}), "start-300": (first_answer, many, {})}
+            if name in (OURS, BEST_PEER):
+                jobs["wordy"] = (converse, ten, {"messages": conversation(data, TURNS, seed, sentences=8)})
             # These take up to a minute each, and so run in the first round only.
             if not seed:
                 jobs["streamed"] = (converse, ten, {"stream": True, "pace": PACE})
@@ -59,7 +62,7 @@ def measure(data, contenders, rows, rounds):
                 jobs["http"] = (throughput, ten, {})
             for row, (job, specialists, options) in jobs.items():
                 if row.partition("-")[0] in rows:
-                    results[row][name].append(job(name, specialists, messages, **options))
+                    results[row][name].append(job(name, specialists, **{"messages": messages, **options}))
     return {
         row: {name: {key: statistics.median(run[key] for run in runs) for key in runs[0]} for name, runs in by.items()}
         for row, by in results.items()
@@ -69,9 +72,9 @@ def measure(data, contenders, rows, rounds):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--only", nargs="+", choices=list(CONTENDERS), default=list(CONTENDERS))
-    parser.add_argument("--rows", nargs="+", default=["plain", "streamed", "start", "http"])
+    parser.add_argument("--rows", nargs="+", default=["plain", "wordy", "streamed", "start", "http"])
     parser.add_argument("--chart", type=Path, help="write an SVG here")
     options = parser.parse_args()
     results = measure(options.data, options.only, options.rows, options.rounds)

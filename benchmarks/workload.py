@@ -41,7 +41,7 @@ def catalogue(data: Path, size: int, seed: int) -> list[dict]:
     return specialists
 
 
-def conversation(data: Path, turns: int, seed: int) -> list[tuple[str, str]]:
+def conversation(data: Path, turns: int, seed: int, sentences: int = 1) -> list[tuple[str, str]]:
     """Messages, each with who should answer: two held-out queries on one subject, a follow-up, then a new domain."""
     pool = defaultdict(list)
     for row in _rows(data, "query"):
@@ -49,7 +49,9 @@ def conversation(data: Path, turns: int, seed: int) -> list[tuple[str, str]]:
     chance, messages, label = random.Random(seed), [], "oos"
     while len(messages) < turns:
         label, intent = chance.choice([key for key in sorted(pool) if key[0] not in (label, "oos")])
-        messages += [(text, label) for text in (*chance.sample(pool[label, intent], 2), chance.choice(FOLLOW_UPS))]
+        queries = chance.sample(pool[label, intent], 2 * sentences)
+        asked = [". ".join(queries[:sentences]), ". ".join(queries[sentences:]), chance.choice(FOLLOW_UPS)]
+        messages += [(text, label) for text in asked]
     return messages[:turns]
 
 
