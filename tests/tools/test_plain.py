@@ -18,9 +18,24 @@ class Opaque:
     pass
 
 
-NOTES = ["A note", Field(description="A note"), Field(pattern="("), Field(discriminator="kind"), Opaque()]
+NOTES = ["A note", "\udc80", Field(description="A note"), Field(pattern="("), Field(discriminator="kind"), Opaque()]
 KINDS = st.recursive(
-    st.sampled_from([str, int, float, bool, Literal["a", 1], Literal[b"\xff"], Caller, Memory, date, Opaque]),
+    st.sampled_from(
+        [
+            str,
+            int,
+            float,
+            bool,
+            Literal["a", 1],
+            Literal[()],
+            Literal[b"\xff"],
+            Literal["\udc80"],
+            Caller,
+            Memory,
+            date,
+            Opaque,
+        ]
+    ),
     lambda kinds: st.one_of(
         st.builds(lambda kind: list[kind], kinds),
         st.builds(lambda kind: Optional[kind], kinds),  # noqa: UP045
@@ -29,7 +44,7 @@ KINDS = st.recursive(
     max_leaves=3,
 )
 NAMES = st.sampled_from(["room", "day", "é", "self", "ctx", "Config"]) | st.sampled_from(["_x", *dir(BaseModel)])
-DEFAULTS = st.sampled_from([inspect.Parameter.empty, None, "a", 1.5, Opaque(), Field(pattern="(")])
+DEFAULTS = st.sampled_from([inspect.Parameter.empty, None, "a", "\udc80", float("inf"), Opaque(), Field(pattern="(")])
 
 
 def function_of(parameters):

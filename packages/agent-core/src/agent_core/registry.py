@@ -1,6 +1,7 @@
 """Finds the installed specialists. One that cannot serve is set aside and named, and the others serve."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import redirect_stdout
 from dataclasses import replace
@@ -10,7 +11,7 @@ from typing import Self
 from pydantic import ValidationError
 
 from .config import AgentConfig
-from .declarations import Declaration, Problem, problems_of, read_declaration
+from .declarations import Declaration, Problem, package_of, problems_of, read_declaration
 from .errors import ConfigError, did_you_mean
 from .plugins import installed
 from .services import FoundryAgent, RemoteAgent
@@ -48,7 +49,7 @@ class AgentRegistry:
         loaded: list[tuple[EntryPoint, Specialist]] = []
         # A package that prints as it loads must not corrupt JSON on standard output.
         with redirect_stdout(sys.stderr):
-            for point in sorted(chosen, key=lambda point: (point.name, point.value)):
+            for point in _in_order(chosen):
                 try:
                     registry.declarations.append(declared := read_declaration(point))
                     if offline:
@@ -119,6 +120,12 @@ class AgentRegistry:
             by = f"package {holder.package}" if holder.package else "another specialist"
             raise ConfigError(f"The name {specialist.name!r} is taken by {by}. Rename or remove one of them.")
         self._specialists[specialist.name] = specialist
+
+
+def _in_order(points: list[EntryPoint]) -> list[EntryPoint]:
+    """By name, then by package. A package's name is slow to read, so it is read only to break a tie."""
+    uses = Counter(point.name for point in points)
+    return sorted(points, key=lambda point: (point.name, (uses[point.name] > 1 and package_of(point)) or ""))
 
 
 def _stand_in(local: Specialist | Declaration, agent: RemoteAgent | FoundryAgent) -> Specialist:

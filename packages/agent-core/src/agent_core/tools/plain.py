@@ -22,7 +22,7 @@ def is_plain(function: object) -> bool:
         return False
     return all(
         _is_free(name)
-        and (parameter.default is parameter.empty or type(parameter.default) in _SCALARS)
+        and (parameter.default is parameter.empty or _is_plain_value(parameter.default))
         and (is_injected(kind := hints.get(name, str)) or _is_plain_type(kind))
         for name, parameter in parameters.items()
     )
@@ -38,10 +38,14 @@ def _is_plain_type(kind: Any) -> bool:
     if origin is Annotated:
         return _is_plain_type(arguments[0]) and len(arguments) == 2 and _only_describes(arguments[1])
     if origin is Literal:
-        return all(type(choice) in _SCALARS for choice in arguments)
+        return bool(arguments) and all(map(_is_plain_value, arguments))
     if origin in (list, Union, UnionType):
         return all(map(_is_plain_type, arguments))
     return kind in _SCALARS
+
+
+def _is_plain_value(value: object) -> bool:
+    return value.isprintable() if type(value) is str else type(value) in _SCALARS
 
 
 def _only_describes(note: object) -> bool:
