@@ -4,7 +4,7 @@ import re
 import pytest
 from agent_framework_orchestrations import HandoffBuilder
 
-from agent_core import AgentConfig, Caller
+from agent_core import AgentConfig, Caller, agent_middleware
 from agent_core.events import ToolCalled
 from agent_core.testing.script import Answer, Call
 from tests.cast import billing, helpdesk
@@ -101,6 +101,31 @@ async def test_a_tool_called_beside_a_handoff_runs_and_its_specialist_is_not_ask
     result = await send(runtime, "Invoice 7 and fix my VPN")
     assert (result.text, [call.tool for call in result.of(ToolCalled)]) == ("Fixed.", ["lookup"])
     assert [speaker(request) for request in model.requests[-3:]] == ["billing", "triage", "helpdesk"]
+
+
+async def test_at_the_handoff_limit_a_specialist_still_words_its_result(start, model):
+    runtime = await start(max_handoffs=1)
+    both = Answer(calls=[Call("lookup", {"invoice": 7}), Call("handoff_to_triage", {"note": ""})])
+    script = iter([Answer(calls=[Call("handoff_to_billing")]), both, "It is 120 EUR."])
+    model.respond = lambda request: next(script)
+    assert (await send(runtime, "Invoice 7 and more")).text.startswith("It is 120 EUR.\n\nI could not work out")
+
+
+async def test_a_specialists_session_lasts_one_turn_in_and_out_of_workflows(start, model):
+    counts = []
+
+    @agent_middleware
+    async def count(context, call_next):
+        context.session.state["runs"] = context.session.state.get("runs", 0) + 1
+        counts.append(context.session.state["runs"])
+        await call_next()
+
+    runtime = await start(billing.config.model_copy(update={"middleware": [count]}), helpdesk.config)
+    there, back = (Answer(calls=[Call(f"handoff_to_{name}", {"note": ""})]) for name in ("billing", "triage"))
+    script = iter([there, "One.", back, there, "Two.", "Three."])
+    model.respond = lambda request: next(script)
+    assert [(await send(runtime, text)).text for text in ("Invoice 7", "and?", "and?")] == ["One.", "Two.", "Three."]
+    assert counts == [1, 1, 2, 1]
 
 
 async def test_a_reused_workflow_carries_nothing_from_one_caller_to_the_next(runtime, model, monkeypatch):

@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from functools import cache, partial
 from typing import Any
 
-from agent_framework import Agent, ChatContext, ChatMiddleware, ChatResponse, Content, FunctionTool, Message
+from agent_framework import Agent, ChatContext, ChatMiddleware, Content, FunctionTool
 
 from agent_core.config import HANDOFF_PREFIX, TRIAGE
 from agent_core.factory import Team
@@ -12,7 +12,7 @@ from agent_core.scope import TurnScope, current_run
 
 from .catalogue import Catalogue
 from .trip import Trip, current_trip, withdraw
-from .workflows import Leg, Workflows, current_leg
+from .workflows import Workflows, current_leg
 
 _TRIAGE = (
     "You pass each message to the specialist who can handle it: call that handoff tool, and write nothing. "
@@ -27,8 +27,7 @@ class HandoffMode:
         self._team = team
         self._catalogue = Catalogue(team)
         self._steering = _Steering(team, self._catalogue)
-        self._agent = cache(self._make_agent)
-        self._workflows = Workflows(self._agent)
+        self._workflows = Workflows(cache(self._agent))
 
     async def run(self, scope: TurnScope) -> None:
         if await self._catalogue.answer_without_triage(scope):
@@ -38,12 +37,10 @@ class HandoffMode:
             if trip.queue[0][0] == TRIAGE:
                 await self._workflows.run(self._catalogue.match(scope).candidates[0])
             else:
-                # Most turns end here, and a workflow around one agent would add a tenth to their cost.
-                current_leg.set(Leg(members=()))
-                await self._agent(trip.next()).run()
+                await self._workflows.run_without(trip.next())
         trip.end()
 
-    def _make_agent(self, name: str) -> Agent[Any]:
+    def _agent(self, name: str) -> Agent[Any]:
         if name == TRIAGE:
             return self._team.agent(self._catalogue.triage(_TRIAGE, model="fast"), steering=[self._steering])
         return self._team.agent(self._team.registry[name], instructions=_HAND_BACK, steering=[self._steering])
@@ -57,12 +54,8 @@ class _Steering(ChatMiddleware):
         self._tool = cache(partial(_handoff_tool, team))
 
     async def process(self, context: ChatContext, call_next: Callable[[], Awaitable[None]]) -> None:
-        trip, leg, run = current_trip.get(), current_leg.get(), current_run.get()
-        if leg.passed_on is run:
-            # It called other tools beside its handoff. They have run, and the message is no longer its own.
-            context.result = ChatResponse(messages=Message("assistant", [""]), finish_reason="stop")
-            return
-        names = self._catalogue.offered(trip.scope) if run.config.name == TRIAGE else [TRIAGE]
+        trip, leg = current_trip.get(), current_leg.get()
+        names = self._catalogue.offered(trip.scope) if current_run.get().config.name == TRIAGE else [TRIAGE]
         targets = {HANDOFF_PREFIX + name: name for name in names}
         options: dict[str, Any] = dict(context.options or {})
         own = [tool for tool in options.get("tools", ()) if not getattr(tool, "name", "").startswith(HANDOFF_PREFIX)]
@@ -75,9 +68,8 @@ class _Steering(ChatMiddleware):
         def target_of(call: Content) -> str | None:
             return targets.get(call.name or "")
 
-        if calls := trip.take_handoffs(context, target_of):
-            leg.passed_on = run
-        # The workflow carries out a handoff to its other member. Any other waits for a workflow of its own.
+        calls = trip.take_handoffs(context, target_of)
+        # The workflow carries out a handoff to its other member. Any other waits in the queue.
         if calls and trip.queue and trip.queue[0][0] == target_of(calls[0]) in leg.members:
             leg.next_is_due = True
             del calls[0]

@@ -5,16 +5,23 @@ the likeliest specialist. When triage picks someone else, that specialist runs n
 """
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import Any
 
-from agent_framework import Agent, Message, Workflow
+from agent_framework import (
+    Agent,
+    FunctionInvocationContext,
+    FunctionMiddleware,
+    FunctionTool,
+    Message,
+    MiddlewareTermination,
+    Workflow,
+)
 from agent_framework_orchestrations import HandoffBuilder
 
-from agent_core.config import TRIAGE
-from agent_core.scope import AgentRun
+from agent_core.config import HANDOFF_PREFIX, TRIAGE
 
 from .trip import current_trip
 
@@ -25,9 +32,7 @@ _MOST_IDLE = 200
 class Leg:
     """One run of one workflow, or of a specialist outside any."""
 
-    members: tuple[str, ...]
-    passed_on: AgentRun | None = None
-    """The latest agent's run to have made a handoff."""
+    members: tuple[str, str]
     next_is_due: bool = True
     """The workflow has been told to run the agent at the head of the trip's queue."""
 
@@ -39,6 +44,7 @@ class Workflows:
     def __init__(self, agent: Callable[[str], Agent[Any]]) -> None:
         self._agent = agent
         self._idle: defaultdict[str, list[Workflow]] = defaultdict(list)
+        self._hand_back = FunctionTool(name=HANDOFF_PREFIX + TRIAGE, func=lambda: None, input_model={"type": "object"})
 
     async def run(self, specialist: str) -> None:
         """Run the workflow of triage and this specialist, from triage. One that fails is dropped."""
@@ -52,10 +58,25 @@ class Workflows:
                 await executor.on_checkpoint_restore({})
             idle.append(workflow)
 
+    async def run_without(self, specialist: str) -> None:
+        """Run a specialist until it answers or hands back. Most turns do only this, so it needs no workflow."""
+        current_leg.set(Leg((TRIAGE, specialist)))
+        await self._agent(specialist).run(tools=[self._hand_back], middleware=[_EndAtHandBack()])
+
     def _build(self, specialist: str) -> Workflow:
         triage = self._agent(TRIAGE)
         builder = HandoffBuilder(participants=[triage, self._agent(specialist)], termination_condition=_finished)
         return builder.with_start_agent(triage).build()
+
+
+class _EndAtHandBack(FunctionMiddleware):
+    """Ends the run as a workflow would: after any tools called beside the handoff, with no more model calls."""
+
+    async def process(self, context: FunctionInvocationContext, call_next: Callable[[], Awaitable[None]]) -> None:
+        if context.function.name == HANDOFF_PREFIX + TRIAGE:
+            context.result = "Passed on."
+            raise MiddlewareTermination(result=context.result)
+        await call_next()
 
 
 def _finished(_: list[Message]) -> bool:

@@ -9,6 +9,7 @@ from agent_framework import (
     AgentContext,
     AgentMiddleware,
     AgentResponse,
+    AgentSession,
     Content,
     HistoryProvider,
     Message,
@@ -72,6 +73,9 @@ class AgentRuns(AgentMiddleware):
             resumed={id: approval for id, approval in scope.desk.waiting.items() if approval.agent == name},
             ask=partial(ask_model, getattr(context.agent, "client", None), self._policy),
         )
+        # A workflow's agents have their steps' sessions, and several consultations may run at once.
+        lasts = context.agent.name == name and not self._consulted
+        context.session = (lasts and scope.sessions.pop(name, None)) or context.session or AgentSession()
         token = current_run.set(run)
         try:
             async with asyncio.timeout(self._config.timeout_seconds) as limit:
@@ -84,6 +88,8 @@ class AgentRuns(AgentMiddleware):
             raise TurnError("timeout", f"{name} did not finish within {seconds:g} s (timeout_seconds).") from None
         finally:
             current_run.reset(token)
+        if lasts:
+            scope.sessions[name] = context.session
         response = context.result if isinstance(context.result, AgentResponse) else AgentResponse()
         await self._conclude(run, response)
         # A workflow copies the response several times, and reads only its last message.

@@ -4,6 +4,8 @@ from collections.abc import Callable, Container, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from agent_framework import AgentSession
+
 from ..events import Event, Route, RoutedBy, Text
 from ..records import Attachment, Entry, Reply, Usage, UserMessage
 from ..settings import Settings
@@ -46,6 +48,8 @@ class TurnScope:
     value: Any = None
     routing: dict[str, Any] = field(default_factory=dict[str, Any])
     """For the mode's own use in this turn."""
+    sessions: dict[str, AgentSession] = field(default_factory=dict[str, AgentSession])
+    """By specialist, where its middleware and context providers keep their state in this turn."""
     tool_calls: int = 0
     tools_ran: bool = False
     _unannounced: Route | None = None
