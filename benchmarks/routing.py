@@ -77,18 +77,24 @@ def guesses(configs, queries, rng, settings):
 
 def dialogues(matcher, turns):
     """Suppose that the model repairs each mistake: one call for an unsure first turn, two for a wrong start."""
-    calls, caught, left = [], [], []
+    calls, caught, left, bare = [], [], [], []
     current = None
     for turn in turns:
         current = current if turn["turn"] else None
         start = matcher.match(turn["text"], current).agent or current
         calls.append(1 if start is None else 2 * (start != turn["label"]))
+        bare.append(bool(current) and matcher.is_bare_reply(turn["text"]))
         if current == turn["label"]:
             left.append(start != current)
         elif current:
             caught.append(start == turn["label"])
         current = turn["label"]
-    return {"routing calls a turn": mean(calls), "switches caught": mean(caught), "wrong moves": mean(left)}
+    return {
+        "routing calls a turn": mean(calls),
+        "switches caught": mean(caught),
+        "wrong moves": mean(left),
+        "bare replies": mean(bare),
+    }
 
 
 def report(title, draws, measure):

@@ -7,6 +7,7 @@ from agent_framework_orchestrations import HandoffBuilder
 from agent_core import AgentConfig, Caller, agent_middleware
 from agent_core.events import ToolCalled
 from agent_core.testing.script import Answer, Call
+from agent_router.matcher import ExampleMatcher
 from tests.cast import billing, helpdesk
 from tests.cast.billing import refunds
 from tests.cast.driver import decide, send
@@ -29,6 +30,16 @@ def catalogue(size):
 async def test_a_follow_up_stays_and_a_new_topic_moves(runtime):
     routes = [(await send(runtime, text)).routes for text in ("Invoice 7?", "thanks, its date?", "my VPN is down")]
     assert routes == [[("billing", "triage")], [("billing", "stay")], [("billing", "stay"), ("helpdesk", "handoff")]]
+
+
+async def test_a_bare_reply_is_matched_only_if_it_is_handed_back(runtime, model, monkeypatch):
+    await send(runtime, "Invoice 7?")
+    matched, match = [], ExampleMatcher.match
+    monkeypatch.setattr(ExampleMatcher, "match", lambda *given: matched.append(given[1]) or match(*given))
+    assert ((await send(runtime, "yes please")).routes, matched) == ([("billing", "stay")], [])
+    script = iter([Answer(calls=[Call(f"handoff_to_{name}", {"note": ""})]) for name in ("triage", "helpdesk")])
+    model.respond = lambda request: next(script, "Done.")
+    assert ((await send(runtime, "the other one")).agent, matched) == ("helpdesk", ["the other one"])
 
 
 async def test_a_greeting_gets_one_reply_from_triage(runtime, model):

@@ -122,6 +122,35 @@ def test_requests_for_two_specialists_are_left_to_triage(matcher, text):
     assert (match.agent, set(match.candidates[:2])) == (None, {"it", "billing"})
 
 
+@pytest.mark.parametrize(
+    ("text", "bare"),
+    [
+        ("Yes, please do that!", True),
+        ("and the other one?", True),
+        ("", True),
+        ("yes, the printer", False),
+        ("book that one", False),
+        ("4417", False),
+        ("ja bitte", False),
+    ],
+)
+def test_a_bare_reply_has_only_stock_words_that_no_specialist_claims(matcher, text, bare):
+    assert matcher.is_bare_reply(text) == bare
+
+
+def test_a_bare_reply_moves_no_conversation_even_if_it_is_an_example(build):
+    matcher = build(
+        *ALL,
+        specialist(
+            "names",
+            "Says who I am.",
+            "what is your name|can i have your name|your name please|how are you called|who are you",
+        ),
+    )
+    assert matcher.match("can i have your name").agent == "names"
+    assert matcher.is_bare_reply("can i have your name") and not matcher.match("can i have your name", "it").agent
+
+
 def test_two_requests_for_one_specialist_go_to_it(matcher):
     assert matcher.match("reset my password and fix my VPN").agent == "it"
 

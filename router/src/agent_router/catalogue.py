@@ -68,12 +68,16 @@ class Catalogue:
         """Those who have something to finish; else a confident match; else who answered last; else triage."""
         if names := resumed(scope):
             return [(name, "stay") for name in names]
+        previous = scope.previous
+        # With no model of its own to hand a message back, a specialist keeps only what reads like a reply.
+        keeps_any = previous and not self._team.registry[previous].config.is_relayed
+        if previous and keeps_any and self._matcher.is_bare_reply(_latest_message(scope)):
+            return [(previous, "stay")]
         match = self.match(scope)
         if match.agent:
             return [(match.agent, "match")]
-        # With no model of its own to hand a message back, a specialist keeps only what reads like a reply.
-        if scope.previous and (match.follow_up or not self._team.registry[scope.previous].config.is_relayed):
-            return [(scope.previous, "stay")]
+        if previous and (keeps_any or match.follow_up):
+            return [(previous, "stay")]
         return [(TRIAGE, "triage")]
 
     def match(self, scope: TurnScope) -> Match:

@@ -5,15 +5,17 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from agent_core.config import AgentConfig
+from agent_core.models.embedded.words import telling, words_of
 from agent_core.models.encoder import EncoderUnavailable, load_encoder
 from agent_core.modes import Match
 from agent_core.settings import Settings
 
-from .scoring import Scorer, Scores
+from .scoring import COURTESY, FOLLOW_UP, Scorer, Scores, background
 from .wording import WordOverlap, clauses, excerpt, is_readable
 
 logger = logging.getLogger(__name__)
@@ -74,6 +76,16 @@ class ExampleMatcher:
             return replace(match, guess=owner, candidates=[owner, *(n for n in match.candidates if n != owner)])
         return match
 
+    def is_bare_reply(self, text: str) -> bool:
+        return self._reply_words.issuperset(words_of(excerpt(text)))
+
+    @cached_property
+    def _reply_words(self) -> frozenset[str]:
+        """The words of stock replies, but for any that says something about a specialist, such as "book" or "time"."""
+        stock = words_of(" ".join(background()[FOLLOW_UP] + background()[COURTESY]))
+        used = {word for group in self._groups for word in " ".join(group).split()}
+        return frozenset(stock).difference(telling(" ".join(used)))
+
     def _match(self, text: str, current: str | None) -> Match:
         if (scorer := self._scorer) is None:
             return Match(agent=None, candidates=self._names[self._overlap.rank(text)].tolist())
@@ -85,7 +97,8 @@ class ExampleMatcher:
         if not is_readable(text, scorer.encoder, glossary=self._groups[scores.best]):
             return Match(agent=None, candidates=candidates)
         confidence = _confidence(scores, holder)
-        sure = confidence > self._bar and not self._is_contested(scores) and not _asks_two(scorer, text, scores)
+        sure = confidence > self._bar and (holder is None or not self.is_bare_reply(text))
+        sure = sure and not self._is_contested(scores) and not _asks_two(scorer, text, scores)
         likely = confidence > (LIKELY if holder in (None, scores.best) else LIKELY_MOVE)
         best = candidates[0]
         return Match(agent=best if sure else None, candidates=candidates, guess=best if likely else None)

@@ -72,7 +72,7 @@ class Scores:
 class Scorer:
     def __init__(self, groups: Sequence[Sequence[str]], encoder: Encoder, cache: Path) -> None:
         """Each group holds one specialist's description, then its examples."""
-        everything = [*groups, *_background()]
+        everything = [*groups, *background()]
         sizes = [len(group) for group in everything]
         texts = [text for group in everything for text in group]
         self.encoder = encoder
@@ -141,7 +141,7 @@ class Scorer:
 
 
 @cache
-def _background() -> list[list[str]]:
+def background() -> list[list[str]]:
     table = tomllib.loads(files("agent_router").joinpath("background.toml").read_text(encoding="utf-8"))
     return [table["follow_up"], table["courtesy"], table["stray"]]
 

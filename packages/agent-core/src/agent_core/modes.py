@@ -36,6 +36,10 @@ class Matcher(Protocol):
         """Match one message. `current` is the specialist who answered last in its conversation."""
         ...
 
+    def is_bare_reply(self, text: str) -> bool:
+        """Say cheaply that a message names no subject, and so has no match in the middle of a conversation."""
+        ...
+
 
 class Mode(Protocol):
     """A way for specialists to share a turn. An entry point in `agent_core.modes` names a class that takes a `Team`."""
