@@ -18,6 +18,7 @@ from agent_core.testing.server import ModelServer
 
 FOLDER = Path(__file__).parent / "contenders"
 OURS = "agent-core"
+LARGE = "agent-core, 300 specialists"
 CONTENDERS = {
     OURS: "with_agent_core",
     "OpenAI Agents SDK": "with_openai_agents",

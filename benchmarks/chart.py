@@ -2,7 +2,7 @@
 
 from html import escape
 
-from arena import OURS
+from arena import LARGE, OURS
 
 PANELS = [
     ("CPU a turn, ms", "plain", "cpu_ms"),
@@ -10,7 +10,7 @@ PANELS = [
     ("Request kB a turn", "plain", "request_kb"),
     ("Start to first answer, CPU s", "start", "cpu_s"),
 ]
-_WIDTH, _LABEL, _BAR, _ROW = 490, 180, 190, 22
+_WIDTH, _LABEL, _BAR, _ROW = 500, 195, 190, 22
 
 
 def chart(results: dict) -> str:
@@ -18,13 +18,15 @@ def chart(results: dict) -> str:
     height = _ROW * (len(results["plain"]) + 2)
     parts = []
     for index, (title, row, measure) in enumerate(PANELS):
-        values = {name: figures[measure] for name, figures in results[row].items()}
+        values = {
+            name: results[row][name][measure] for name in sorted(results[row], key=lambda n: n not in (OURS, LARGE))
+        }
         longest = max(value for value in values.values() if value <= 5 * values[OURS])
         parts.append(f'<g transform="translate({index % 2 * _WIDTH + 12} {index // 2 * height + 24})">')
         parts.append(f'<text font-weight="600">{title} (less is better)</text>')
         for line, (name, value) in enumerate(values.items(), 1):
             y, length = line * _ROW, _BAR * min(value / longest, 1)
-            colour = "#2563eb" if name == OURS else "#9ca3af"
+            colour = "#2563eb" if name in (OURS, LARGE) else "#9ca3af"
             parts.append(f'<text y="{y}">{escape(name)}</text>')
             parts.append(f'<rect x="{_LABEL}" y="{y - 12}" width="{length:.0f}" height="15" rx="2" fill="{colour}"/>')
             turns = results[row][name].get("turns", 0)

@@ -4,11 +4,14 @@ import sys
 from pathlib import Path
 
 from arena import OURS
-from compare import TURNS, converse
+from conversing import TURNS, Entrant, converse
 from workload import catalogue, conversation
 
 data = Path(sys.argv[1])
-for size in (10, 300):
-    for mode in ("handoff", "skills", "delegate"):
-        figures = converse(OURS, catalogue(data, size, 0), conversation(data, TURNS, 0), mode=mode)
-        print(f"{size:3} {mode:8}", *(f"{name}={value:.2f}" for name, value in figures.items()))
+entrants = {
+    f"{size:3} {mode:8}": Entrant(OURS, catalogue(data, size, 0), mode)
+    for size in (10, 300)
+    for mode in ("handoff", "skills", "delegate")
+}
+for title, figures in converse(entrants, conversation(data, TURNS, 0)).items():
+    print(title, *(f"{name}={value:.2f}" for name, value in figures.items()))

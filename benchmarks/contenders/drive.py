@@ -12,20 +12,16 @@ from pathlib import Path
 
 
 async def converse(say, plan):
-    """Print the CPU seconds of each turn, after a warm-up of the first two topics in another conversation."""
+    """Warm up on two topics in another conversation. Then take a turn for each line of input, and print its CPU."""
     for text in plan["messages"][:6]:
         await say("warm-up", text, plan["stream"])
     print("warm", flush=True)
-    sys.stdin.readline()
-    seconds = []
-    for text in plan["messages"]:
+    for _, text in zip(sys.stdin, plan["messages"], strict=False):
         before = time.process_time()
         answer = await say("measured", text, plan["stream"])
-        seconds.append(time.process_time() - before)
+        seconds = time.process_time() - before
         assert answer == plan["answer"], answer
-        if sum(seconds) > plan["most_seconds"]:
-            break
-    print(json.dumps(seconds), flush=True)
+        print(seconds, flush=True)
 
 
 async def first(say, plan):
