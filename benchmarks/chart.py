@@ -10,18 +10,18 @@ PANELS = [
     ("Request kB a turn", "plain", "request_kb"),
     ("Start to first answer, CPU s", "start", "cpu_s"),
 ]
-_WIDTH, _LABEL, _BAR, _ROW = 500, 195, 190, 22
+_WIDTH, _LABEL, _BAR, _ROW = 520, 195, 190, 22
 
 
 def chart(results: dict) -> str:
-    """A bar more than five times ours is cut short, and marked with an arrow."""
+    """A bar more than eight times ours is cut short, and marked with an arrow."""
     height = _ROW * (len(results["plain"]) + 2)
     parts = []
     for index, (title, row, measure) in enumerate(PANELS):
         values = {
             name: results[row][name][measure] for name in sorted(results[row], key=lambda n: n not in (OURS, LARGE))
         }
-        longest = max(value for value in values.values() if value <= 5 * values[OURS])
+        longest = max(value for value in values.values() if value <= 8 * values[OURS])
         parts.append(f'<g transform="translate({index % 2 * _WIDTH + 12} {index // 2 * height + 24})">')
         parts.append(f'<text font-weight="600">{title} (less is better)</text>')
         for line, (name, value) in enumerate(values.items(), 1):
