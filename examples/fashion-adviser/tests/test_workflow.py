@@ -1,5 +1,7 @@
 """What each agent is sent, in both forms of the workflow. Only the model is scripted."""
 
+from agent_core.events import Done, Text
+
 FASHION, OTHER = '{"topic": "fashion"}', '{"topic": "other"}'
 THEN = "What were the fashion trends twenty years ago?"
 FOOTBALL = "How many players are in a football team?"
@@ -19,7 +21,11 @@ def conversation(request):
 def test_python_and_yaml_send_the_same_requests_and_show_the_same_events(assistant, dotnet):
     def run(form):
         chat = assistant(form, configured=True, user="amara")
-        shown = [[event for event in reply.events if event is not reply.done] for reply in talk(chat)]
+        # Where a stream's text is split depends on timing, so it is compared whole.
+        shown = [
+            (reply.text, [event for event in reply.events if not isinstance(event, Text | Done)])
+            for reply in talk(chat)
+        ]
         return shown, [request.body for request in chat.model.requests]
 
     assert run("adviser") == run("adviser-yaml")
