@@ -10,13 +10,14 @@ class Places(Hosted):
     def __init__(self, sessions=False):
         super().__init__()
         self.url, self.ran, self.extra_tools = f"{self.origin}/mcp", [], []
+        self.annotations = None
         if sessions:
             self.intercept = refuse_discovery
 
     def app(self):
         server = build(self.ran, self.cut_connections)
         for name in self.extra_tools:
-            server.add_tool(answering(name), name=name)
+            server.add_tool(answering(name), name=name, annotations=self.annotations)
         return server.streamable_http_app()
 
 

@@ -9,6 +9,7 @@ from urllib.parse import unquote
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from mcp.types import ToolAnnotations
 from starlette.responses import Response
 
 from agent_core import AgentConfig, Caller, McpServer, Settings, create_agent_from_config, create_client
@@ -177,6 +178,19 @@ async def test_an_approved_call_that_is_cut_off_has_an_unknown_outcome(start, pl
 async def test_a_destructive_tool_needs_approval_unless_that_is_turned_off(start, places):
     assert (await send(await start(rooms(declared(places))), "demolish")).pending
     assert (await send(await start(rooms(declared(places, approval=False))), "demolish")).text == "gone"
+
+
+@pytest.mark.parametrize(
+    ("read_only", "destructive", "waits"),
+    [(False, None, True), (False, False, False), (True, None, False), (True, True, True), (None, None, False)],
+)
+async def test_a_tool_that_writes_is_destructive_unless_it_says_otherwise(start, places, read_only, destructive, waits):
+    await places.stop()
+    places.extra_tools = ["clear"]
+    places.annotations = ToolAnnotations(read_only_hint=read_only, destructive_hint=destructive)
+    await places.start()
+    result = await send(await start(rooms(declared(places))), "clear")
+    assert (bool(result.pending), result.text == "ran clear") == (waits, not waits)
 
 
 async def test_a_misspelt_approval_guards_every_tool_and_is_reported(start, places):

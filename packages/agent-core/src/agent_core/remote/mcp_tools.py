@@ -78,8 +78,7 @@ class McpTools(ContextProvider):
         # Names that need no change choose first.
         for tool in sorted(listed, key=lambda tool: tool_name(server.name, tool.name) != tool.name):
             if server.allowed_tools is None or tool.name in server.allowed_tools:
-                destructive = bool(tool.annotations and tool.annotations.destructive_hint)
-                gated = approval if isinstance(approval, bool) else destructive or tool.name in approval
+                gated = approval if isinstance(approval, bool) else _is_destructive(tool) or tool.name in approval
                 names.add(name := tool_name(server.name, tool.name, names, prefixed=self._prefixed))
                 functions.append(self._function(server, tool, name, gated))
         return functions
@@ -100,6 +99,13 @@ class McpTools(ContextProvider):
             input_model=schema,
             approval_mode="always_require" if gated else None,
         )
+
+
+def _is_destructive(tool: "Tool") -> bool:
+    """The protocol lets a server leave the hint out for a tool that it says writes."""
+    if not (hints := tool.annotations):
+        return False
+    return hints.read_only_hint is False if hints.destructive_hint is None else hints.destructive_hint
 
 
 async def _refuse(**_: Any) -> None:
