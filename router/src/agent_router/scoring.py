@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import cast
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -126,7 +126,8 @@ class Scorer:
         self, kernel: NDArray[np.float64], labels: NDArray[np.intp], rows: NDArray[np.intp]
     ) -> NDArray[np.float64]:
         """Write the message, which is the kernel's last row, as a blend of `rows`, and total each label's share."""
-        blend = cast("NDArray[np.float64]", np.linalg.solve(kernel[rows][:, rows], kernel[-1, rows]))
+        linalg: Any = np.linalg  # NumPy's releases disagree on the type that `solve` returns.
+        blend: NDArray[np.float64] = linalg.solve(kernel[rows][:, rows], kernel[-1, rows])
         return np.bincount(labels[rows], blend, minlength=len(self._starts)).astype(np.float64)
 
     def _spelling(self, texts: Sequence[bytes]) -> Vectors:
